@@ -1,0 +1,31 @@
+import type * as z from "zod";
+import { UserError } from "./errors.ts";
+
+/** One line for each problem, led by the field that it concerns. */
+export function describeIssues(error: z.ZodError): string[] {
+  return error.issues.map(({ path, message }) => {
+    const reason = message.replace(/^Invalid input: /, "");
+    return path.length > 0 ? `${path.join(".")}: ${reason}` : reason;
+  });
+}
+
+/** Parses `value`, or throws a {@link UserError} that starts with `lead` and lists each problem. */
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  lead: string,
+): z.output<Schema> {
+  const parsed = schema.safeParse(withoutNulls(value));
+  if (parsed.success) return parsed.data;
+  throw new UserError(`${lead}: ${describeIssues(parsed.error).slice(0, 10).join("; ")}`);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+// Models send null for an argument that they mean to omit, and YAML reads `key:` as null.
+function withoutNulls(value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([, entry]) => entry !== null));
+}

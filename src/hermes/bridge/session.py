@@ -1,0 +1,61 @@
+"""What can be learned only inside Hermes, on the thread that made the call.
+
+Hermes is imported late: `tools.approval` fixes its mode when first imported, and a plugin that
+imports it while loading would change how Hermes behaves.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from .registration import Registration
+
+
+def hermes_home() -> str:
+    from hermes_constants import get_hermes_home
+
+    return str(get_hermes_home().absolute())
+
+
+def working_directory(task_id: str | None) -> str:
+    """Where the agent's terminal has changed to, else where the session started."""
+    from agent.runtime_cwd import resolve_agent_cwd
+    from tools.approval import get_current_session_key
+    from tools.terminal_tool import get_session_cwd
+
+    for key in (get_current_session_key(default=""), task_id):
+        if key and (directory := get_session_cwd(key)):
+            return str(directory)
+    return str(resolve_agent_cwd().absolute())
+
+
+def settings(registration: Registration) -> dict[str, Any]:
+    """The declared parts of the config, and nothing else: the rest holds other people's keys."""
+    from hermes_cli.config import load_config
+
+    whole = load_config()
+    config: dict[str, Any] = {}
+    for *parents, last in registration["config_paths"]:
+        source, target = whole, config
+        for key in parents:
+            source = source.get(key) if isinstance(source, dict) else None
+            target = target.setdefault(key, {})
+        target[last] = source.get(last) if isinstance(source, dict) else None
+    return {"hermesHome": hermes_home(), "config": config, "env": {}}
+
+
+def approve(tool_name: str, request: dict[str, str]) -> bool:
+    # `hermes -z` has nobody to ask, and approves everything unasked. Only --yolo is a choice.
+    if "hermes_cli.oneshot" in sys.modules and "--yolo" not in sys.argv:
+        return False
+    from tools.approval import request_tool_approval
+
+    answer = request_tool_approval(tool_name, request["reason"], rule_key=request["key"])
+    return answer.get("approved") is True
+
+
+def is_interrupted() -> bool:
+    from tools.interrupt import is_interrupted as interrupted
+
+    return bool(interrupted())

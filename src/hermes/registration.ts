@@ -1,0 +1,47 @@
+/** Declares what the bridge registers, so that Hermes can load it without starting a backend. */
+import { FEATURES, parametersOf } from "../app.ts";
+import { self } from "../core/programs.ts";
+import { VERSION } from "../core/version.ts";
+
+export const PLUGIN_NAME = "satchel";
+
+/** The version of the wire format between bridge and backend. */
+export const PROTOCOL = 1;
+
+/** All of Hermes's environment that the backend gets. */
+const PASSED_VARIABLES = [
+  ...["PATH", "HOME", "TMPDIR", "LANG", "TZ"],
+  ...["XDG_CACHE_HOME", "SATCHEL_CACHE_DIR"],
+];
+
+/** Read by `bridge/registration.py`. */
+export function registration(): object {
+  return {
+    protocol: PROTOCOL,
+    command: self().command,
+    passed_variables: PASSED_VARIABLES,
+    config_paths: [
+      ["plugins", "entries", PLUGIN_NAME],
+      ...FEATURES.flatMap((feature) => feature.configPaths),
+    ],
+    tools: FEATURES.flatMap((feature) =>
+      feature.tools.map((tool) => ({
+        toolset: `satchel_${feature.name}`,
+        schema: { name: tool.name, description: tool.description, parameters: parametersOf(tool) },
+      }))
+    ),
+  };
+}
+
+/** The content of `plugin.yaml`. */
+export function manifest(): object {
+  return {
+    name: PLUGIN_NAME,
+    version: VERSION,
+    description: "A real JavaScript sandbox",
+    // Without it, Hermes guesses the kind from the text of __init__.py.
+    kind: "standalone",
+    requires_hermes: ">=0.19",
+    provides_tools: FEATURES.flatMap((feature) => feature.tools.map((tool) => tool.name)),
+  };
+}

@@ -1,0 +1,34 @@
+/** Picks the command, loads only that one, and runs it. */
+import { type Command, COMMANDS, PERMISSIONS } from "./cli/commands.ts";
+import { messageOf, UsageError, UserError } from "./core/errors.ts";
+import { VERSION } from "./core/version.ts";
+
+async function main([name, ...args]: string[]): Promise<number> {
+  if (name === "--version" || name === "-V") {
+    console.log(`satchel ${VERSION}`);
+    return 0;
+  }
+  const command = COMMANDS.find((command) => command.name === name);
+  if (command === undefined || args[0] === "--help" || args[0] === "-h") {
+    const { showHelp } = await import("./cli/help.ts");
+    return showHelp(name, args);
+  }
+  dropUnneededPermissions(command);
+  return await (await command.load()).default(args);
+}
+
+function dropUnneededPermissions({ needs }: Command): void {
+  if (needs === "all") return;
+  for (const name of PERMISSIONS) {
+    if (!needs.includes(name)) Deno.permissions.revokeSync({ name });
+  }
+}
+
+try {
+  Deno.exit(await main(Deno.args));
+} catch (error) {
+  const isExpected = error instanceof UserError || !(error instanceof Error);
+  console.error(`satchel: ${isExpected ? messageOf(error) : error.stack}`);
+  if (error instanceof UsageError) console.error("See `satchel --help`.");
+  Deno.exit(error instanceof UsageError ? 2 : 1);
+}

@@ -1,0 +1,54 @@
+/** The two forms of the executable. Each function writes one to `output`. */
+import { dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { gzipSync } from "node:zlib";
+import { createTar } from "nanotar";
+import { UserError } from "../core/errors.ts";
+import { buildAssets, buildProgram, hashOf, type PayloadFile, readBinaries } from "./payload.ts";
+
+const COMPILE_TIMEOUT_MS = 120_000;
+
+/** A shell script followed by all the files, which it unpacks and runs. */
+export async function writeArchive(output: string): Promise<void> {
+  const program = await buildProgram({ form: "archive" });
+  const files = [...program, ...await buildAssets(), ...readBinaries()];
+  const script = await Deno.readTextFile(new URL("header.sh", import.meta.url));
+  const header = script
+    .replace("@PAYLOAD@", hashOf(files))
+    .replace("@TARGET@", Deno.build.target)
+    .replace("@FIRST_PAYLOAD_LINE@", String(script.split("\n").length));
+  await Deno.writeFile(output, Buffer.concat([Buffer.from(header), pack(files)]), { mode: 0o755 });
+}
+
+/** `deno compile` of the program, with the other files embedded. */
+export async function writeCompiled(output: string): Promise<void> {
+  const files = [...await buildAssets(), ...readBinaries()];
+  const program = await buildProgram({ form: "compile", payload: hashOf(files) });
+  const stage = await Deno.makeTempDir({ prefix: "satchel-compile-" });
+  try {
+    for (const { name, data } of [...program, { name: "payload.tar.gz", data: pack(files) }]) {
+      await Deno.mkdir(dirname(join(stage, name)), { recursive: true });
+      await Deno.writeFile(join(stage, name), data);
+    }
+    const { success, stderr } = await new Deno.Command(Deno.execPath(), {
+      args: [
+        ...["compile", "--allow-all", "--no-prompt", "--no-config", "--no-lock", "--no-check"],
+        ...["--include=payload.tar.gz", `--output=${output}`, "main.js"],
+      ],
+      cwd: stage,
+      env: { RUST_BACKTRACE: "0" },
+      signal: AbortSignal.timeout(COMPILE_TIMEOUT_MS),
+    }).output();
+    if (success) return;
+    const log = stripVTControlCharacters(Buffer.from(stderr).toString());
+    const reason = log.slice(log.indexOf("error")).replace(/\s+/g, " ").trim() || "it timed out";
+    throw new UserError(`deno compile failed (${reason}). DENORT_BIN can name its base runtime.`);
+  } finally {
+    await Deno.remove(stage, { recursive: true });
+  }
+}
+
+function pack(files: PayloadFile[]): Uint8Array {
+  const attrs = { mode: "700", mtime: 0, uid: 0, gid: 0 };
+  return gzipSync(createTar(files, { attrs }));
+}
