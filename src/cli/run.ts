@@ -7,7 +7,7 @@ import type { Settings } from "../core/settings.ts";
 import type { Report } from "../core/tool.ts";
 import { type RunDetails, sandboxSettings } from "../sandbox/mod.ts";
 import { parseLeadingFlags, PROFILE_AND_JSON } from "./args.ts";
-import { readStdin, shellContext } from "./context.ts";
+import { shellContext } from "./context.ts";
 import { printJson } from "./terminal.ts";
 
 /** As `timeout(1)` has it. */
@@ -39,14 +39,14 @@ export default async function run(argv: string[]): Promise<number> {
     args,
     cwd: flags.cwd,
     env: Object.fromEntries(flags.env.map(parseVariable)),
-    stdin: flags.json && !Deno.stdin.isTerminal() ? await readStdin() : undefined,
     allow_net: flags["allow-net"].flatMap((hosts) => hosts.split(",")),
     allow_outside_workdir: flags["allow-outside-workdir"],
   };
   const settings = withFlags(await loadSettings(flags.profile), flags, file);
   // The flags are the operator speaking, so whatever they ask for is approved.
   const context = shellContext(settings, () => Promise.resolve(true));
-  const result = await invoke("run_javascript", input, { ...context, attachStdio: !flags.json });
+  const attach = flags.json ? "stdin" : "all";
+  const result = await invoke("run_javascript", input, { ...context, attach });
   const { summary, details } = result as Report<Partial<RunDetails>>;
 
   if (flags.json) printJson(result);

@@ -1,9 +1,14 @@
 import { type Document, parseDocument } from "yaml";
 import { UserError } from "./errors.ts";
+import { withoutBom } from "./files.ts";
 
 /** Parses YAML as Hermes does: version 1.1, where `yes` is true and a repeated key's last value wins. */
 export function parseConfig(text: string, path: string): Document.Parsed {
-  const document = parseDocument(text, { version: "1.1", uniqueKeys: false, logLevel: "error" });
+  const document = parseDocument(withoutBom(text), {
+    version: "1.1",
+    uniqueKeys: false,
+    logLevel: "error",
+  });
   const [error] = document.errors;
   if (error === undefined) return document;
   // The parser's own message quotes the line, which may hold a credential.

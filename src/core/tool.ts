@@ -15,8 +15,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Resolves to false when the operator declines, or when there is nobody to ask. */
   approve(request: ApprovalRequest): Promise<boolean>;
-  /** Set by a front that wants a script on its own standard streams, uncapped. */
-  attachStdio?: boolean;
+  /** Which of the front's standard streams a script should share. Shared output is not capped. */
+  attach?: "stdin" | "all";
 }
 
 /** A JSON object. Hermes counts a call as failed only when `error` is set. */

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { parseConfig } from "../core/config_yaml.ts";
 import { UserError } from "../core/errors.ts";
+import { withoutBom } from "../core/files.ts";
 import { valueAt } from "../core/settings.ts";
 import { isRecord } from "../core/validate.ts";
 import { applySplice, invertSplice, type Splice, spliceIn, spliceOut } from "./yaml_lists.ts";
@@ -36,8 +37,8 @@ export function enablePlugin(file: ConfigFile, name: string): { text: string; un
     splices.push(splice);
     return true;
   };
-  if (!listAt(before, ENABLED).includes(name)) apply(spliceIn(text, ENABLED, name));
-  while (apply(spliceOut(text, DISABLED, name)));
+  if (!listAt(before, ENABLED).includes(name)) apply(locate(spliceIn, text, ENABLED, name));
+  while (apply(locate(spliceOut, text, DISABLED, name)));
 
   if (!changesOnly(name, before, text, true)) {
     throw new UserError(
@@ -64,6 +65,18 @@ export function disablePlugin(file: ConfigFile, name: string, undo?: Undo): stri
   );
 }
 
+/** Finds a splice in the text that follows any byte order mark, and places it in the whole. */
+function locate(
+  find: typeof spliceIn,
+  text: string,
+  keys: string[],
+  name: string,
+): Splice | undefined {
+  const body = withoutBom(text);
+  const splice = find(body, keys, name);
+  return splice && { ...splice, at: splice.at + text.length - body.length };
+}
+
 /** The texts that come of reversing `splice` at each place where it may have moved to. */
 function* reversals(text: string, splice: Splice | undefined): Generator<string> {
   if (!splice?.inserted) return;
@@ -73,7 +86,7 @@ function* reversals(text: string, splice: Splice | undefined): Generator<string>
 }
 
 function withoutName(text: string, name: string): string {
-  const splice = spliceOut(text, ENABLED, name);
+  const splice = locate(spliceOut, text, ENABLED, name);
   return splice ? withoutName(applySplice(text, splice), name) : text;
 }
 

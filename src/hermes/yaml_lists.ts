@@ -1,6 +1,6 @@
 /**
  * Adds a name to, or removes it from, a list under `plugins` in config.yaml. It splices the text,
- * since printing a parsed document would reflow the lines that the user wrote.
+ * since printing a parsed document would reflow the lines that the user wrote. The text has no BOM.
  */
 import { isMap, isNode, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
 import { parseConfig } from "../core/config_yaml.ts";
@@ -107,7 +107,7 @@ function linesAfter(text: string, offset: number, lines: string[]): Splice {
 }
 
 function lineStart(text: string, offset: number): number {
-  return text.slice(0, offset).lastIndexOf("\n") + 1 || Number(text.startsWith("\uFEFF"));
+  return text.slice(0, offset).lastIndexOf("\n") + 1;
 }
 
 function lineEnd(text: string, offset: number): number {

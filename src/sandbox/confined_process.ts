@@ -33,8 +33,8 @@ export interface ProcessOptions {
   grant: Grant;
   cwd: string;
   limits: Pick<SandboxSettings, "memory_mb" | "output_kb" | "file_mb">;
-  /** Shares our standard streams with the program. Its stderr is captured as well. */
-  attachStdio?: boolean;
+  /** The standard streams to share with the program. Its stderr is captured either way. */
+  attach?: "stdin" | "all";
 }
 
 export interface RunOptions {
@@ -71,12 +71,13 @@ export class ConfinedProcess {
         Deno.writeTextFileSync(plan, JSON.stringify(planFor(program, command, options, site)));
         command = [deno, "run", "-A", "--no-config", "--no-code-cache", asset("launcher.js"), plan];
       }
-      const shared = options.attachStdio ? "inherit" : "pipe";
+      const stdin = options.attach ? "inherit" : "pipe";
+      const stdout = options.attach === "all" ? "inherit" : "pipe";
       const child = spawn(command[0]!, command.slice(1), {
         cwd: options.cwd,
         env: baseEnvironment(site, options.grant),
         detached: true,
-        stdio: [shared, shared, "pipe", "pipe"],
+        stdio: [stdin, stdout, "pipe", "pipe"],
       });
       return new ConfinedProcess(child, site.scratch, options);
     } catch (error) {
@@ -96,7 +97,7 @@ export class ConfinedProcess {
     child.stdout?.on("data", (chunk) => this.#stdout.add(chunk));
     child.stderr?.on("data", (chunk) => {
       this.#stderr.add(chunk);
-      if (options.attachStdio) writeAll(Deno.stderr, chunk);
+      if (options.attach === "all") writeAll(Deno.stderr, chunk);
     });
     // A program is free to end without reading its input.
     child.stdin?.on("error", () => {});

@@ -21,6 +21,8 @@ const FIXED_FLAGS = [
   // A deno.json could remap imports, and would turn a missing script into a shell task.
   "--no-config",
   "--no-lock",
+  // The cache would be written for each run and never read.
+  "--no-code-cache",
   "--no-remote",
   "--cached-only",
   "--deny-import",
@@ -38,7 +40,8 @@ const FIXED_FLAGS = [
 
 const SYSTEM_FILES = [
   ...["/etc/ld.so.cache", "/dev/urandom", "/etc/localtime", "/usr/share/zoneinfo"],
-  ...["/proc/self/statm", "/proc/self/stat", "/proc/cpuinfo", "/proc/stat", "/proc/meminfo"],
+  ...["/proc/self/maps", "/proc/self/statm", "/proc/self/stat"],
+  ...["/proc/cpuinfo", "/proc/stat", "/proc/meminfo"],
 ];
 const RESOLVER_FILES = ["hosts", "host.conf", "resolv.conf", "nsswitch.conf", "gai.conf"]
   .map((name) => `/etc/${name}`);

@@ -27,7 +27,7 @@ const HOST_FAILURES = [
 ];
 const OTHER_REFUSALS: [RegExp, string][] = [
   [
-    /NotFound: No such file or directory \(os error 2\)$/m,
+    /(NotFound|PermissionDenied): [\w ]+ \(os error (2|13)\)$/m,
     "A module is missing, or is outside the working directory and needs allow_outside_workdir.",
   ],
   [
@@ -36,7 +36,7 @@ const OTHER_REFUSALS: [RegExp, string][] = [
   ],
   [/Requires ffi access/, "Scripts cannot load native code, under any grant."],
   [
-    /Requires import access|not a dependency|--no-remote|--cached-only|in a node_modules folder|Could not find a matching package/,
+    /Requires import access|not a dependency|but --no-remote|--cached-only is specified|in a node_modules folder|Could not find a matching package/,
     "Scripts cannot download modules. Install the package into node_modules, then import it by name.",
   ],
   [

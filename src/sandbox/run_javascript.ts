@@ -105,7 +105,7 @@ async function run(
     grant,
     cwd,
     limits: settings,
-    attachStdio: context.attachStdio,
+    attach: context.attach,
   });
   const { signal } = context;
   const outcome = await confined.run({

@@ -62,7 +62,7 @@ function compileJavaScript(source: string, main: string): Run {
   return async () => {
     offerCommonJsNames(main);
     // One at a time, since imports are evaluated in the order in which they are written.
-    let previous: Promise<unknown> = Promise.resolve();
+    let previous = Promise.resolve<vm.Module>(module);
     await module.link((specifier, _referrer, { attributes }) =>
       previous = previous.then(() => load(specifier, attributes)).then(asModule)
     );

@@ -8,7 +8,7 @@ const RESTRICT_SELF = 446;
 const CREATE_RULESET_VERSION = 1;
 const RULE_PATH_BENEATH = 1;
 const RULE_NET_PORT = 2;
-const O_PATH_CLOEXEC = 0o10000000 | 0o2000000;
+const O_PATH = 0o10000000;
 
 const EXECUTE = 1 << 0;
 const WRITE_FILE = 1 << 1;
@@ -64,12 +64,13 @@ export function applyLandlock(plan: LaunchPlan): void {
 }
 
 function allowPath(ruleset: number, path: string, rights: number): void {
-  const descriptor = libc.open(cString(path), O_PATH_CLOEXEC);
+  const descriptor = libc.open(cString(path), O_PATH);
   // A path that cannot be reached needs no rule: it stays refused.
   if (descriptor < 0) return;
   const add = (allowed: number) =>
     syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, Uint32Array.of(allowed, 0, descriptor));
   // The kernel rejects directory rights on anything else.
   if (add(rights) < 0) checked(`allowing ${path}`, add(rights & RIGHTS_ON_A_FILE));
-  libc.close(descriptor);
+  // An entry of /proc that nothing holds open can come back as a new inode, without its rule.
+  if (!path.startsWith("/proc/")) libc.close(descriptor);
 }
