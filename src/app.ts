@@ -1,7 +1,7 @@
 /** Puts the features together: one list of tools, and the one door that every call goes through. */
 import * as z from "zod";
 import { messageOf, UserError } from "./core/errors.ts";
-import type { Check, Feature } from "./core/feature.ts";
+import { type Check, failedCheck, type Feature } from "./core/feature.ts";
 import { pluginSettings, type Settings } from "./core/settings.ts";
 import { report, type Tool, type ToolContext, type ToolResult } from "./core/tool.ts";
 import { isRecord, validate } from "./core/validate.ts";
@@ -31,24 +31,28 @@ export async function invoke(
   }
 }
 
-/** A tool's arguments as JSON Schema, without the keywords that model providers reject. */
-export function parametersOf(tool: Tool): Record<string, unknown> {
-  const { $schema: _, ...schema } = z.toJSONSchema(tool.input, {
+export interface ToolSchema {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+/** A tool as a model sees it. Its JSON Schema omits the keywords that some providers reject. */
+export function schemaOf(tool: Tool): ToolSchema {
+  const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, {
     override({ jsonSchema }) {
       delete jsonSchema.propertyNames;
       delete jsonSchema.maxLength;
     },
   });
-  return schema;
+  return { name: tool.name, description: tool.description, parameters };
 }
 
 /** Tries every feature. One that throws fails its own check and stops no other. */
 export async function checkFeatures(settings: Settings): Promise<Check[]> {
   const checks = await Promise.all(
     FEATURES.map((feature) =>
-      feature.check(settings).catch((error): Check[] => [
-        { name: feature.name, status: "fail", detail: "cannot work", fix: messageOf(error) },
-      ])
+      feature.check(settings).catch((error) => [failedCheck(feature.name, error)])
     ),
   );
   return [...checkSettingNames(settings), ...checks.flat()];
@@ -56,7 +60,7 @@ export async function checkFeatures(settings: Settings): Promise<Check[]> {
 
 function checkSettingNames(settings: Settings): Check[] {
   const own = pluginSettings(settings);
-  const known = FEATURES.flatMap((feature) => feature.settingNames);
+  const known = FEATURES.flatMap((feature) => feature.settingNames ?? []);
   const unknown = Object.keys(isRecord(own) ? own : {}).filter((key) => !known.includes(key));
   if (unknown.length === 0) return [];
   return [{

@@ -1,5 +1,6 @@
 /** Picks the command, loads only that one, and runs it. */
-import { type Command, COMMANDS, PERMISSIONS } from "./cli/commands.ts";
+import { COMMANDS } from "./cli/commands.ts";
+import { type Command, PERMISSIONS } from "./cli/specs/command.ts";
 import { messageOf, UsageError, UserError } from "./core/errors.ts";
 import { VERSION } from "./core/version.ts";
 

@@ -6,12 +6,13 @@ import { ROOT } from "./support/setup.ts";
 const SOURCE = join(ROOT, "src");
 
 /** Each part, and the parts that it may import. */
-const FEATURES = { sandbox: [] };
+const FEATURES = { sandbox: [], webplugin: ["sandbox"], tiny: [], mail: [], vault: [] };
 const BELOW_FRONTS = ["app.ts", ...Object.keys(FEATURES)];
 const MAY_IMPORT = {
   "main.ts": ["cli"],
-  "cli": ["hermes", ...BELOW_FRONTS],
+  "cli": ["hermes", "mcp", ...BELOW_FRONTS],
   "hermes": BELOW_FRONTS,
+  "mcp": BELOW_FRONTS,
   "app.ts": Object.keys(FEATURES),
   ...FEATURES,
   "core": [],

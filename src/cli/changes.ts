@@ -22,7 +22,7 @@ export function carryOut(plan: Plan, flags: { "dry-run"?: boolean; json?: boolea
     const listed = changes.map(({ action, path }) => ({ action, path }));
     return printJson({ home, dry_run: dryRun, changes: listed, notes });
   }
-  const done = { write: "Wrote", remove: "Removed" };
+  const done = { write: "Wrote", link: "Linked", remove: "Removed" };
   for (const { action, path } of changes) {
     console.log(`${dryRun ? `Would ${action}` : done[action]} ${path}`);
   }

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { checkFeatures } from "../app.ts";
-import { messageOf } from "../core/errors.ts";
-import type { Check } from "../core/feature.ts";
+import { type Check, failedCheck } from "../core/feature.ts";
 import { loadSettings } from "../core/load_settings.ts";
 import { checkHermes } from "../hermes/checks.ts";
 import { parseFlags, PROFILE_AND_JSON } from "./args.ts";
@@ -27,7 +26,7 @@ async function runChecks(profile?: string, hermes?: string): Promise<Check[]> {
     const settings = await loadSettings(profile);
     return (await Promise.all([checkFeatures(settings), checkHermes(settings, hermes)])).flat();
   } catch (error) {
-    return [{ name: "set-up", status: "fail", detail: "cannot be read", fix: messageOf(error) }];
+    return [failedCheck("set-up", error)];
   }
 }
 

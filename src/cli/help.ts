@@ -1,5 +1,6 @@
 import { UsageError } from "../core/errors.ts";
-import { type Command, COMMANDS } from "./commands.ts";
+import { COMMANDS } from "./commands.ts";
+import type { Command } from "./specs/command.ts";
 import { columns, paint } from "./terminal.ts";
 
 /** Prints the help that `name` asks for. Throws when it is neither a command nor a call for help. */

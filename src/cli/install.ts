@@ -1,6 +1,7 @@
 import { loadSettings } from "../core/load_settings.ts";
 import { planInstall } from "../hermes/install.ts";
 import { findOriginals } from "../hermes/originals.ts";
+import { SHIMS } from "../hermes/shims.ts";
 import { confinementGap, probeKernel } from "../sandbox/mod.ts";
 import { parseFlags } from "./args.ts";
 import { carryOut, CHANGE_FLAGS } from "./changes.ts";
@@ -15,6 +16,7 @@ export default async function install(argv: string[]): Promise<number> {
     changes: await planInstall(home),
     notes: [
       ...findOriginals(settings).map(({ name, advice }) => `Found the plugin ${name}. ${advice}`),
+      ...SHIMS.flatMap((shim) => shim.installNotes?.(settings) ?? []),
       ...gap ? [`${gap} The setting require_confinement refuses to run scripts instead.`] : [],
     ],
     done:

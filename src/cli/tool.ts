@@ -1,4 +1,4 @@
-import { invoke, parametersOf, TOOLS } from "../app.ts";
+import { invoke, schemaOf, TOOLS } from "../app.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { loadSettings } from "../core/load_settings.ts";
 import { type ApprovalRequest, report, type ToolResult } from "../core/tool.ts";
@@ -47,11 +47,7 @@ function parseArguments(json: string): unknown {
 
 function list(asJson = false): number {
   if (asJson) {
-    printJson(TOOLS.map((tool) => ({
-      name: tool.name,
-      description: tool.description,
-      parameters: parametersOf(tool),
-    })));
+    printJson(TOOLS.map(schemaOf));
   } else {
     console.log(columns(TOOLS.map((tool) => [tool.name, tool.description.split(/(?<=\.) /)[0]!])));
   }

@@ -11,6 +11,8 @@ export interface ApprovalRequest {
 export interface ToolContext {
   /** The session's working directory, absolute. */
   cwd: string;
+  /** The conversation, where the front has them and says when their turns end. */
+  session?: string;
   settings: Settings;
   signal: AbortSignal;
   /** Resolves to false when the operator declines, or when there is nobody to ask. */

@@ -20,6 +20,15 @@ export function validate<Schema extends z.ZodType>(
   throw new UserError(`${lead}: ${describeIssues(parsed.error).slice(0, 10).join("; ")}`);
 }
 
+/** `JSON.parse`, with undefined for what is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -4,8 +4,10 @@ import { invoke } from "../app.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { OVERSIZED, printJsonLine, readLines } from "../core/json_lines.ts";
 import type { Settings } from "../core/settings.ts";
-import type { ApprovalRequest, ToolContext } from "../core/tool.ts";
+import type { ApprovalRequest } from "../core/tool.ts";
 import { PROTOCOL } from "./registration.ts";
+import type { Method } from "./shim.ts";
+import { SHIMS } from "./shims.ts";
 
 const MAX_LINE_MIB = 128;
 const HEARTBEAT_MS = 5000;
@@ -25,16 +27,26 @@ const incoming = z.union([
   }),
 ]);
 
-const toolParams = z.object({ name: z.string(), args: z.unknown(), cwd: z.string() });
+const toolParams = z.object({
+  name: z.string(),
+  args: z.unknown(),
+  cwd: z.string(),
+  session: z.string().nullish(),
+});
 
-type CallContext = Omit<ToolContext, "cwd">;
+const callTool: Method = async (params, context) => {
+  const { name, args, cwd, session } = toolParams.parse(params);
+  // Hermes takes a tool's result only as a string.
+  return JSON.stringify(
+    await invoke(name, args, { ...context, cwd, session: session ?? undefined }),
+  );
+};
 
-const METHODS = new Map<string, (params: unknown, context: CallContext) => Promise<unknown>>([
-  ["tool", async (params, context) => {
-    const { name, args, cwd } = toolParams.parse(params);
-    // Hermes takes a tool's result only as a string.
-    return JSON.stringify(await invoke(name, args, { ...context, cwd }));
-  }],
+const METHODS = new Map<string, Method>([
+  ["tool", callTool],
+  ...SHIMS.flatMap(({ name, methods }) =>
+    Object.entries(methods).map(([method, handle]) => [`${name}.${method}`, handle] as const)
+  ),
 ]);
 
 /** A request that has not been answered yet. */
@@ -99,7 +111,10 @@ export async function serveBridge(): Promise<void> {
     clearInterval(heartbeat);
     for (const call of calls.values()) call.cancel();
     await Promise.race([
-      Promise.all([...calls.values()].map((call) => call.finished)),
+      Promise.allSettled([
+        ...[...calls.values()].map((call) => call.finished),
+        ...SHIMS.map((shim) => shim.close?.()),
+      ]),
       new Promise((resolve) => setTimeout(resolve, SHUTDOWN_MS)),
     ]);
   }

@@ -1,7 +1,8 @@
 /** Declares what the bridge registers, so that Hermes can load it without starting a backend. */
-import { FEATURES, parametersOf } from "../app.ts";
+import { FEATURES, schemaOf } from "../app.ts";
 import { self } from "../core/programs.ts";
 import { VERSION } from "../core/version.ts";
+import { SHIMS } from "./shims.ts";
 
 export const PLUGIN_NAME = "satchel";
 
@@ -12,7 +13,11 @@ export const PROTOCOL = 1;
 const PASSED_VARIABLES = [
   ...["PATH", "HOME", "TMPDIR", "LANG", "TZ"],
   ...["XDG_CACHE_HOME", "SATCHEL_CACHE_DIR"],
+  ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"],
+  ...["SSL_CERT_FILE", "SSL_CERT_DIR"],
 ];
+
+const OFFERED = FEATURES.filter((feature) => feature.toolset !== null);
 
 /** Read by `bridge/registration.py`. */
 export function registration(): object {
@@ -22,12 +27,15 @@ export function registration(): object {
     passed_variables: PASSED_VARIABLES,
     config_paths: [
       ["plugins", "entries", PLUGIN_NAME],
-      ...FEATURES.flatMap((feature) => feature.configPaths),
+      ...FEATURES.flatMap((feature) => feature.configPaths ?? []),
     ],
-    tools: FEATURES.flatMap((feature) =>
+    variables: FEATURES.flatMap((feature) => feature.variables ?? []),
+    shims: Object.fromEntries(SHIMS.map((shim) => [shim.name, shim.registration])),
+    tools: OFFERED.flatMap((feature) =>
       feature.tools.map((tool) => ({
-        toolset: `satchel_${feature.name}`,
-        schema: { name: tool.name, description: tool.description, parameters: parametersOf(tool) },
+        toolset: feature.toolset ?? `satchel_${feature.name}`,
+        required_variables: feature.requiredVariables ?? [],
+        schema: schemaOf(tool),
       }))
     ),
   };
@@ -42,6 +50,6 @@ export function manifest(): object {
     // Without it, Hermes guesses the kind from the text of __init__.py.
     kind: "standalone",
     requires_hermes: ">=0.19",
-    provides_tools: FEATURES.flatMap((feature) => feature.tools.map((tool) => tool.name)),
+    provides_tools: OFFERED.flatMap((feature) => feature.tools.map((tool) => tool.name)),
   };
 }

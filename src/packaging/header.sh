@@ -72,6 +72,7 @@ unpacked "$cache/$payload" || unpack || exit
 unset NODE_OPTIONS DENO_V8_FLAGS DENO_COVERAGE_DIR DENO_AUDIT_PERMISSIONS DENO_TRACE_PERMISSIONS \
   DENO_PERMISSION_BROKER_PATH DENO_COMPAT OTEL_DENO
 export SATCHEL_EXECUTABLE="$0" DENO_DIR="$cache/$payload/deno-dir" DENO_NO_UPDATE_CHECK=1 \
-  DENO_NO_PACKAGE_JSON=1 DENO_DISABLE_NODE_SHIM=1
+  DENO_NO_PACKAGE_JSON=1 DENO_DISABLE_NODE_SHIM=1 \
+  DENO_TLS_CA_STORE="${DENO_TLS_CA_STORE:-system,mozilla}"
 exec "$cache/$payload/deno" run --allow-all --no-prompt --no-config --no-lock --no-remote --no-npm \
   "$cache/$payload/main.js" "$@"

@@ -43,6 +43,8 @@ export function buildProgram(build: object): Promise<PayloadFile[]> {
     entryPoints: ["main.ts"],
     outdir: ".",
     splitting: true,
+    // CommonJS packages call `require` for Node's own modules.
+    banner: { js: "const require = (name) => process.getBuiltinModule(name);" },
     define: { SATCHEL_BUILD: JSON.stringify(build) },
   });
 }
@@ -52,9 +54,8 @@ async function bundle(options: esbuild.BuildOptions): Promise<PayloadFile[]> {
     absWorkingDir: SOURCE,
     bundle: true,
     format: "esm",
-    platform: "neutral",
+    platform: "node",
     mainFields: ["module", "main"],
-    external: ["node:*"],
     target: "es2023",
     minifySyntax: true,
     minifyWhitespace: true,

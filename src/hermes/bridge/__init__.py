@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import json
-from collections.abc import Callable
+import logging
 from typing import Any
 
 from . import session
-from .backend import backend_for, close_backend
-from .process import BackendError
+from .backend import close_backend
+from .calls import call_tool
 from .registration import Registration, load_registration
+
+logger = logging.getLogger(__name__)
 
 
 def register(ctx: Any) -> None:
@@ -20,13 +23,12 @@ def register(ctx: Any) -> None:
         return
     registration = load_registration()
     for tool in registration["tools"]:
-        ctx.register_tool(
-            name=tool["schema"]["name"],
-            toolset=tool["toolset"],
-            schema=tool["schema"],
-            handler=_tool_handler(registration, tool["schema"]["name"]),
-            description=tool["schema"]["description"],
-        )
+        _register_tool(ctx, registration, tool)
+    for name in registration["shims"]:
+        try:
+            importlib.import_module(f".{name}", __name__).register(ctx, registration)
+        except Exception:
+            logger.exception("Satchel's %s feature did not load; the others carry on", name)
     ctx.register_cli_command(
         name="satchel",
         help="Call a tool through Hermes's registry, as `satchel doctor` does",
@@ -38,25 +40,22 @@ def register(ctx: Any) -> None:
         ctx.on_unload(lambda: close_backend(home))
 
 
-def _tool_handler(registration: Registration, name: str) -> Callable[..., str]:
-    def handle(args: dict[str, Any] | None, task_id: str | None = None, **_: Any) -> str:
-        params = {"name": name, "args": args or {}, "cwd": session.working_directory(task_id)}
-        try:
-            backend = backend_for(session.hermes_home(), registration)
-            return str(
-                backend.call(
-                    "tool",
-                    params,
-                    settings=session.settings(registration),
-                    approve=lambda request: session.approve(name, request),
-                    interrupted=session.is_interrupted,
-                )
-            )
-        except BackendError as error:
-            reason = str(error)
-            return json.dumps({"ok": False, "summary": reason, "error": reason, "details": {}})
+def _register_tool(ctx: Any, registration: Registration, tool: dict[str, Any]) -> None:
+    schema = tool["schema"]
 
-    return handle
+    def handle(args: dict[str, Any] | None, **ids: Any) -> str:
+        return call_tool(
+            registration, schema["name"], args, ids.get("task_id"), ids.get("session_id")
+        )
+
+    ctx.register_tool(
+        name=schema["name"],
+        toolset=tool["toolset"],
+        schema=schema,
+        handler=handle,
+        check_fn=lambda: all(map(session.variable, tool["required_variables"])),
+        description=schema["description"],
+    )
 
 
 def _describe_probe(parser: argparse.ArgumentParser) -> None:

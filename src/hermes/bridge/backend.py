@@ -37,8 +37,9 @@ class Backend:
         params: Message,
         *,
         settings: Message,
-        approve: Callable[[Message], bool] = lambda _: False,
-        interrupted: Callable[[], bool] = lambda: False,
+        timeout: float | None,
+        approve: Callable[[Message], bool],
+        interrupted: Callable[[], bool],
     ) -> Any:
         """Blocks until the answer. A call is never repeated, since it may have had effects."""
         inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
@@ -51,7 +52,7 @@ class Backend:
                 process.send({"protocol": self._registration["protocol"], "settings": settings})
             process.send({"id": call_id, "method": method, "params": params})
         try:
-            return _await_answer(process, call_id, approve, interrupted)
+            return _await_answer(process, call_id, timeout, approve, interrupted)
         except BaseException:
             process.send({"id": call_id, "cancel": True})
             raise
@@ -75,6 +76,7 @@ class Backend:
 def _await_answer(
     process: Process,
     call_id: int,
+    timeout: float | None,
     approve: Callable[[Message], bool],
     interrupted: Callable[[], bool],
 ) -> Any:
@@ -92,6 +94,8 @@ def _await_answer(
             raise BackendError(message["error"])
         if "approve" in message:
             process.send({"id": call_id, "approved": approve(message["approve"])})
+            # The time that a person takes to answer is not the backend's.
+            started = time.monotonic()
 
         now = time.monotonic()
         if cancelled_at is None and interrupted():
@@ -99,6 +103,8 @@ def _await_answer(
             process.send({"id": call_id, "cancel": True})
         if cancelled_at is not None and now - cancelled_at > CANCEL_SECONDS:
             raise BackendError("The call was cancelled.")
+        if timeout is not None and now - started > timeout:
+            raise BackendError(f"Satchel's backend did not answer within {timeout:g} s.")
         if now - max(started, process.last_heard) > SILENCE_SECONDS:
             process.kill()
             raise BackendError("Satchel's backend stopped answering, and was ended. Try again.")

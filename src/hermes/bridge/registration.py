@@ -12,6 +12,8 @@ class Registration(TypedDict):
     command: list[str]
     passed_variables: list[str]
     config_paths: list[list[str]]
+    variables: list[str]
+    shims: dict[str, Any]
     tools: list[dict[str, Any]]
 
 

@@ -42,7 +42,19 @@ def settings(registration: Registration) -> dict[str, Any]:
             source = source.get(key) if isinstance(source, dict) else None
             target = target.setdefault(key, {})
         target[last] = source.get(last) if isinstance(source, dict) else None
-    return {"hermesHome": hermes_home(), "config": config, "env": {}}
+    env = {name: value for name in registration["variables"] if (value := variable(name))}
+    return {"hermesHome": hermes_home(), "config": config, "env": env}
+
+
+def variable(name: str) -> str | None:
+    """A variable of the current profile, and never of another."""
+    from agent.secret_scope import UnscopedSecretError, get_secret
+
+    try:
+        value: str | None = get_secret(name)
+    except UnscopedSecretError:
+        return None
+    return value
 
 
 def approve(tool_name: str, request: dict[str, str]) -> bool:
