@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { messageOf, UserError } from "./src/core/errors.ts";
 import { removeIfPresent, writeAtomically } from "./src/core/files.ts";
 import { userHome } from "./src/core/paths.ts";
+import { buildHostLibrary } from "./src/packaging/assets.ts";
 import { writeArchive, writeCompiled } from "./src/packaging/forms.ts";
 import { prove } from "./src/packaging/prove.ts";
 
@@ -58,6 +59,7 @@ try {
     options: { format: { type: "string" }, install: { type: "boolean" }, bin: { type: "string" } },
   });
   await (values.format === undefined ? buildBestForm() : build(values.format));
+  for (const { name, data } of await buildHostLibrary()) writeAtomically(join(DIST, name), data);
   if (values.install) install(values.bin);
 } catch (error) {
   console.error(`Build failed: ${messageOf(error)}`);

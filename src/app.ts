@@ -6,8 +6,9 @@ import { pluginSettings, type Settings } from "./core/settings.ts";
 import { report, type Tool, type ToolContext, type ToolResult } from "./core/tool.ts";
 import { isRecord, validate } from "./core/validate.ts";
 import { sandbox } from "./sandbox/mod.ts";
+import { webplugin } from "./webplugin/mod.ts";
 
-export const FEATURES: Feature[] = [sandbox];
+export const FEATURES: Feature[] = [sandbox, webplugin];
 
 export const TOOLS: Tool[] = FEATURES.flatMap((feature) => feature.tools);
 

@@ -1,11 +1,12 @@
 /** `deno task test [PATHS and flags of deno test]`: sets up, builds, and tests the built file. */
 import { join } from "node:path";
-import { prepareVenv, ROOT, succeeds } from "./support/setup.ts";
+import { prepareVenv, prepareVitest, ROOT, succeeds } from "./support/setup.ts";
 
 const deno = Deno.execPath();
 const given = Deno.env.get("SATCHEL_TEST_EXECUTABLE");
 
 await prepareVenv();
+await prepareVitest();
 if (!given && !await succeeds([deno, "run", "-A", "build.ts", "--format=archive"])) Deno.exit(1);
 
 // A copy outside the checkout proves that the file needs nothing from it.

@@ -5,7 +5,7 @@ import { loadSettings } from "../core/load_settings.ts";
 import { resolveUserPath, statIfPresent } from "../core/paths.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Report } from "../core/tool.ts";
-import { type RunDetails, sandboxSettings } from "../sandbox/mod.ts";
+import { type RunDetails, sandboxSettings, withSandboxSettings } from "../sandbox/mod.ts";
 import { parseLeadingFlags, PROFILE_AND_JSON } from "./args.ts";
 import { shellContext } from "./context.ts";
 import { printJson } from "./terminal.ts";
@@ -73,8 +73,7 @@ function withFlags(settings: Settings, flags: Flags, file: string | undefined): 
   const absolute = (path: string) => resolveUserPath(".", path);
   const script = file && resolveUserPath(absolute(flags.cwd ?? "."), file);
   const timeout = numberFlag("--timeout", flags.timeout, [0.001, 86_400]);
-  const widened = {
-    ...own,
+  return withSandboxSettings(settings, {
     allow_read: [
       ...own.allow_read,
       ...flags["allow-read"].map(absolute),
@@ -84,8 +83,7 @@ function withFlags(settings: Settings, flags: Flags, file: string | undefined): 
     timeout: timeout ?? own.timeout,
     max_timeout: Math.max(timeout ?? 0, own.max_timeout),
     memory_mb: numberFlag("--memory", flags.memory, [64, 1_048_576]) ?? own.memory_mb,
-  };
-  return { ...settings, config: { plugins: { entries: { satchel: { settings: widened } } } } };
+  });
 }
 
 function numberFlag(name: string, text: string | undefined, [least, most]: [number, number]) {

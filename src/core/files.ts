@@ -24,17 +24,22 @@ export function withoutBom(text: string): string {
   return text.replace(/^\uFEFF/, "");
 }
 
+export function jsonText(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}
+
 /**
  * Replaces a file so that a crash leaves the old content or the new. It writes through a symlink,
  * and an existing file keeps its owner and, unless `mode` is given, its mode.
  */
 export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
   const target = realPath(path);
-  const draft = `${target}.${Deno.pid}.tmp`;
+  const draft = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
   const before = statIfPresent(target);
   try {
     Deno.mkdirSync(dirname(target), { recursive: true });
     Deno.writeFileSync(draft, typeof content === "string" ? Buffer.from(content) : content, {
+      createNew: true,
       mode: mode ?? before?.mode ?? 0o644,
     });
     if (before && Deno.uid() === 0) Deno.chownSync(draft, before.uid, before.gid);

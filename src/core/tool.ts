@@ -21,6 +21,12 @@ export interface ToolContext {
   attach?: "stdin" | "all";
 }
 
+/** The context of a call that nobody watches: it is never cancelled, and nothing is approved. */
+export function unattendedContext(cwd: string, settings: Settings): ToolContext {
+  const { signal } = new AbortController();
+  return { cwd, settings, signal, approve: () => Promise.resolve(false) };
+}
+
 /** A JSON object. Hermes counts a call as failed only when `error` is set. */
 export type ToolResult = { error?: string; [key: string]: unknown };
 

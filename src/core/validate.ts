@@ -1,5 +1,13 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { UserError } from "./errors.ts";
+
+/** Text that the operating system can take. */
+export const nulFreeSchema = z.string().refine(
+  (text) => !text.includes("\0"),
+  "it holds a NUL character",
+);
+
+export const pathSchema = nulFreeSchema.max(4096);
 
 /** One line for each problem, led by the field that it concerns. */
 export function describeIssues(error: z.ZodError): string[] {

@@ -29,7 +29,3 @@ export function applyChanges(changes: Change[]): void {
     }
   }
 }
-
-export function jsonText(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
-}

@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
+import { jsonText } from "../core/files.ts";
 import { bridgeFiles } from "./bridge_files.ts";
-import { type Change, jsonText } from "./changes.ts";
+import type { Change } from "./changes.ts";
 import { planPlugin, planPluginRemoval } from "./plugin_folder.ts";
 import { manifest, PLUGIN_NAME, registration } from "./registration.ts";
 import { SHIMS } from "./shims.ts";

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { UserError } from "../core/errors.ts";
-import { readTextIfPresent } from "../core/files.ts";
+import { jsonText, readTextIfPresent } from "../core/files.ts";
 import { listIfPresent, statIfPresent } from "../core/paths.ts";
-import { type Change, jsonText, planFolder } from "./changes.ts";
+import { type Change, planFolder } from "./changes.ts";
 import { disablePlugin, enablePlugin } from "./enable.ts";
 
 /** Marks a plugin folder as ours, and says how to restore config.yaml. */

@@ -4,7 +4,8 @@ import { stripVTControlCharacters } from "node:util";
 import { gzipSync } from "node:zlib";
 import { createTar } from "nanotar";
 import { UserError } from "../core/errors.ts";
-import { buildAssets, buildProgram, hashOf, type PayloadFile, readBinaries } from "./payload.ts";
+import type { PayloadFile } from "./bundle.ts";
+import { buildAssets, buildProgram, hashOf, readBinaries } from "./payload.ts";
 
 const COMPILE_TIMEOUT_MS = 120_000;
 

@@ -24,6 +24,8 @@ export async function prove(executable: string): Promise<void> {
     // First, since a compile on the full `deno` yields only `deno`, which would obey other commands.
     await expect(["--version"], `satchel ${VERSION}`);
     await expect(["run", "-e", "console.log(6 * 7)"], "42");
+    await expect(["plugin", "create", "probe", "--template=panel"], "Created");
+    await expect(["plugin", "build", "probe"], "Built");
   } finally {
     await Deno.remove(home, { recursive: true });
   }

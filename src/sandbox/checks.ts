@@ -1,22 +1,15 @@
 import { join } from "node:path";
 import type { Check } from "../core/feature.ts";
 import type { Settings } from "../core/settings.ts";
-import type { Report } from "../core/tool.ts";
+import { unattendedContext } from "../core/tool.ts";
 import { CONFINEMENT_FIX, confinementGap, probeKernel } from "./kernel.ts";
-import { type RunDetails, runJavascript } from "./run_javascript.ts";
+import { runScript } from "./run_javascript.ts";
 
 /** Runs a script, then has it try a decoy by the route that only the kernel layer can close. */
 export async function checkSandbox(settings: Settings): Promise<Check[]> {
   const folder = await Deno.makeTempDir({ prefix: "satchel-doctor-" });
   const cwd = join(folder, "work");
-  const context = {
-    cwd,
-    settings,
-    signal: new AbortController().signal,
-    approve: () => Promise.resolve(false),
-  };
-  const run = (code: string) =>
-    runJavascript.handler({ code }, context) as Promise<Report<RunDetails>>;
+  const run = (code: string) => runScript({ code }, unattendedContext(cwd, settings));
   try {
     await Deno.mkdir(cwd);
     await Deno.writeTextFile(join(folder, "decoy"), "reached");

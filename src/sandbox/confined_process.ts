@@ -25,6 +25,8 @@ export interface Program {
   command(site: Site): string[];
   /** The program's own files, which it may read on top of the grant. */
   ownFiles: string[];
+  /** With this it may start processes: itself, and the programs in these folders. */
+  subprograms?: string[];
   /** How many JavaScript threads to leave address space for. */
   isolates: number;
 }
@@ -173,8 +175,8 @@ function planFor(
     ...rules,
     command,
     read: [...rules.read, ...program.ownFiles],
-    execute: [...rules.execute, command[0]!],
-    subprocesses: false,
+    execute: [...rules.execute, command[0]!, ...program.subprograms ?? []],
+    subprocesses: program.subprograms !== undefined,
     parentPid: Deno.pid,
     dataBytes: Math.ceil(limits.memory_mb + program.isolates * RESERVED_MIB_PER_ISOLATE) * MIB,
     fileBytes: Math.ceil(limits.file_mb) * MIB,

@@ -1,6 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import type { Grant } from "./grant.ts";
-import { CONFINEMENT_FIX, confinementGap, type Kernel } from "./kernel.ts";
+import { CONFINEMENT_FIX, confinementGap, probeKernel } from "./kernel.ts";
 import type { SandboxSettings } from "./settings.ts";
 
 /** What really confined a run, as its result reports it. */
@@ -14,11 +14,11 @@ export interface Confinement {
   notes: string[];
 }
 
-export function describeConfinement(
+export async function describeConfinement(
   grant: Grant,
-  kernel: Kernel,
   runtime: Confinement["runtime"],
-): Confinement {
+): Promise<Confinement> {
+  const kernel = await probeKernel();
   const hasKernelLayer = kernel.landlockAbi > 0;
   const gap = confinementGap(kernel);
   const onNode = hasKernelLayer
@@ -39,8 +39,8 @@ export function describeConfinement(
   };
 }
 
-export function assertConfinedEnough(kernel: Kernel, settings: SandboxSettings): void {
-  const gap = confinementGap(kernel);
+export async function assertConfinedEnough(settings: SandboxSettings): Promise<void> {
+  const gap = confinementGap(await probeKernel());
   if (gap === undefined || !settings.require_confinement) return;
   throw new UserError(
     `Nothing was run, since require_confinement is set. ${gap} ${CONFINEMENT_FIX}`,

@@ -1,7 +1,7 @@
 /** Decides what a confined program may touch. `layers.ts` turns the decision into rules. */
 import { relative } from "node:path";
 import { messageOf, UserError } from "../core/errors.ts";
-import { isWithin, realPath, statIfPresent } from "../core/paths.ts";
+import { isWithin, realPath, resolveUserPath, statIfPresent } from "../core/paths.ts";
 import { ProtectedPlaces } from "./protected_places.ts";
 import { findReadOnlyPaths, MAX_ENTRIES } from "./read_only_paths.ts";
 import type { SandboxSettings } from "./settings.ts";
@@ -66,6 +66,26 @@ export function canRead(grant: Grant, path: string): boolean {
 
 export function canWrite(grant: Grant, path: string): boolean {
   return grant.write.some((granted) => isWithin(path, granted));
+}
+
+/** The real path of `path`, for Satchel to use on a caller's behalf. Throws unless it is granted. */
+export function resolveGranted(
+  grant: Grant,
+  path: string,
+  access: "read" | "write",
+  base = grant.workdir,
+): string {
+  const real = realPath(resolveUserPath(base, path));
+  const isGranted = access === "read"
+    ? canRead(grant, real)
+    : canWrite(grant, real) && !real.split("/").includes(".git");
+  if (isGranted) return real;
+  throw new UserError(
+    `Cannot ${access} ${real}. Use a folder in ${
+      grant.workspace ?? grant.workdir
+    }, outside .git, ` +
+      `or have the operator add one to the setting allow_${access}.`,
+  );
 }
 
 function openWorkspace(settings: SandboxSettings, places: ProtectedPlaces): string {

@@ -1,6 +1,6 @@
 /** Turns one grant into the two layers that enforce it: Deno's flags and the kernel's rules. */
 import { dirname, join, relative } from "node:path";
-import { isWithin, realPath, statIfPresent } from "../core/paths.ts";
+import { isWithin } from "../core/paths.ts";
 import type { Grant } from "./grant.ts";
 import { portsOf } from "./hosts.ts";
 import { type Kernel, systemLibraries } from "./kernel.ts";
@@ -93,25 +93,9 @@ export function kernelRules(
   const resolver = grant.hosts.length > 0 ? RESOLVER_FILES : [];
   return {
     landlockAbi: kernel.landlockAbi,
-    read: [...grant.read, ...enclosingManifests(grant), ...folders, ...SYSTEM_FILES, ...resolver],
+    read: [...grant.read, ...folders, ...SYSTEM_FILES, ...resolver],
     write: [...grant.write, join(scratch, "home"), join(scratch, "deno"), "/dev/null"],
     execute: loaders,
     ports: portsOf(grant.hosts),
   };
-}
-
-/**
- * The nearest package.json at or above each granted path. It says whether a .js file is a module,
- * and both runtimes give up when they can see one that they cannot read.
- */
-function enclosingManifests({ read, write, places }: Grant): string[] {
-  const visited = new Set<string>();
-  const search = (folder: string): string[] => {
-    if (visited.has(folder)) return [];
-    visited.add(folder);
-    const manifest = join(folder, "package.json");
-    if (!statIfPresent(manifest)?.isFile) return search(dirname(folder));
-    return realPath(manifest) === manifest && !places.covers(manifest) ? [manifest] : [];
-  };
-  return [...read, ...write].flatMap(search);
 }

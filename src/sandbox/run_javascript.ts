@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { UserError } from "../core/errors.ts";
 import { defineTool, type Report, report, type ToolContext } from "../core/tool.ts";
+import { nulFreeSchema, pathSchema } from "../core/validate.ts";
 import { obtainApproval } from "./approval.ts";
 import { ConfinedProcess } from "./confined_process.ts";
 import { assertConfinedEnough, type Confinement, describeConfinement } from "./confinement.ts";
 import { makeGrant } from "./grant.ts";
 import type { ScriptRequest } from "./guest/request.ts";
 import { hostSchema } from "./hosts.ts";
-import { probeKernel } from "./kernel.ts";
 import { steersRuntime } from "./layers.ts";
 import { locateDirectory, locateScript } from "./locate_script.ts";
 import { explainRefusals } from "./refusals.ts";
@@ -17,20 +17,18 @@ import { describeExit, explainStop } from "./summary.ts";
 
 const MAX_TEXT = 8 * 1024 * 1024;
 
-const withoutNul = z.string().refine((text) => !text.includes("\0"), "it holds a NUL character");
-const path = withoutNul.max(4096);
 /** Models write `3` and `true` where a process takes only text. */
 const scalar = z.preprocess(
   (value) => typeof value === "number" || typeof value === "boolean" ? String(value) : value,
-  withoutNul,
+  nulFreeSchema,
 );
 
 const input = z.strictObject({
-  file: path.optional().describe("The script to run: a .js, .mjs, .cjs or .ts file."),
+  file: pathSchema.optional().describe("The script to run: a .js, .mjs, .cjs or .ts file."),
   code: z.string().max(MAX_TEXT).optional()
     .describe("JavaScript or TypeScript to run instead of a file."),
   args: z.array(scalar).max(10_000).optional().describe("Arguments, from process.argv[2] on."),
-  cwd: path.optional().describe("The directory to start in. Default: the working directory."),
+  cwd: pathSchema.optional().describe("The directory to start in. Default: the working directory."),
   timeout: z.number().positive().optional().describe("Seconds. Default 30, at most 600."),
   env: z.record(z.string(), scalar).refine(
     (entries) => Object.keys(entries).every((name) => /^[^=\0]+$/.test(name)),
@@ -64,10 +62,10 @@ export const runJavascript = defineTool({
     "The script can read and write only in the working directory, and has no network, " +
     "subprocesses or inherited environment. Print what you need; each stream keeps 64 KB.",
   input,
-  handler: run,
+  handler: runScript,
 });
 
-async function run(
+export async function runScript(
   args: z.output<typeof input>,
   context: ToolContext,
 ): Promise<Report<RunDetails>> {
@@ -83,8 +81,7 @@ async function run(
       `timeout can be at most ${settings.max_timeout} seconds (setting max_timeout), not ${timeout}.`,
     );
   }
-  const kernel = await probeKernel();
-  assertConfinedEnough(kernel, settings);
+  await assertConfinedEnough(settings);
 
   const wanted = {
     script: file ? `the script ${JSON.stringify(file)}` : "inline code",
@@ -116,7 +113,7 @@ async function run(
   });
 
   const [stdout, stderr] = [outcome.stdout.text(), outcome.stderr.text()];
-  const confinement = describeConfinement(grant, kernel, settings.node_binary ? "node" : "deno");
+  const confinement = await describeConfinement(grant, settings.node_binary ? "node" : "deno");
   const stop = explainStop(outcome, { ...settings, timeout });
   const refusals = [
     ...stop ? [stop] : [],

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { programs } from "../core/programs.ts";
 import { defineTool, report, type ToolContext } from "../core/tool.ts";
-import { ConfinedProcess } from "./confined_process.ts";
 import { describeConfinement } from "./confinement.ts";
 import { type Grant, makeGrant } from "./grant.ts";
 import { guarantees } from "./guarantees.ts";
 import { confinementGap, probeKernel } from "./kernel.ts";
+import { runProgram } from "./run_program.ts";
 import { findNode, nodeProgram } from "./runtimes.ts";
 import { type SandboxSettings, sandboxSettings } from "./settings.ts";
 
@@ -19,7 +19,7 @@ export const jsRuntimeInfo = defineTool({
     const kernel = await probeKernel();
     const grant = makeGrant(context.cwd, settings);
     const node = await describeNode(grant, settings, context);
-    const confinement = describeConfinement(grant, kernel, settings.node_binary ? "node" : "deno");
+    const confinement = await describeConfinement(grant, settings.node_binary ? "node" : "deno");
 
     const problem = settings.node_binary && !node?.version
       ? `Scripts cannot run: node_binary (${settings.node_binary}) is not a Node binary that starts.`
@@ -51,15 +51,15 @@ export const jsRuntimeInfo = defineTool({
 /** Asks Node for its version from inside the sandbox, since a script may have written to PATH. */
 async function describeNode(
   grant: Grant,
-  limits: SandboxSettings,
-  { signal }: ToolContext,
+  settings: SandboxSettings,
+  context: ToolContext,
 ): Promise<{ path: string; version: string | null } | null> {
-  const path = findNode(limits);
+  const path = findNode(settings);
   if (path === undefined) return null;
   const program = nodeProgram(path, ["--version"]);
   try {
-    const node = await ConfinedProcess.start(program, { grant, cwd: grant.workdir, limits });
-    const { stdout } = await node.run({ timeoutSeconds: 10, signal });
+    const options = { grant, cwd: grant.workdir, timeoutSeconds: 10 };
+    const { stdout } = await runProgram(program, options, context);
     return { path, version: /^v\d+\.\d+\.\d+/.exec(stdout.text())?.[0] ?? null };
   } catch {
     // A version manager's shim is a shell script, which cannot start in the sandbox.

@@ -3,7 +3,13 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { UserError } from "../core/errors.ts";
 import { hermesRootOf } from "../core/home.ts";
-import { findProgram, isExecutable, realPath, resolveUserPath } from "../core/paths.ts";
+import {
+  findProgram,
+  isExecutable,
+  realPath,
+  resolveUserPath,
+  statIfPresent,
+} from "../core/paths.ts";
 import { programs } from "../core/programs.ts";
 import type { Program } from "./confined_process.ts";
 import type { Grant } from "./grant.ts";
@@ -38,6 +44,7 @@ export async function scriptProgram(
   const isolates = 1 + (script.usesWorkers ? MAX_WORKERS : 0);
 
   const guest = asset(settings.node_binary ? "guest-node.mjs" : "guest-deno.mjs");
+  const ownFiles = [guest, ...enclosingManifests(grant)];
   const guestUrl = pathToFileURL(guest).href.replaceAll(",", "%2C");
 
   if (settings.node_binary) {
@@ -45,12 +52,12 @@ export async function scriptProgram(
       ? ["--experimental-vm-modules", "--no-warnings", guest]
       : [`--import=${guestUrl}`, script.main];
     const node = nodeProgram(configuredNode(settings), [heapFlag, ...args]);
-    return { ...node, ownFiles: [...node.ownFiles, guest], isolates };
+    return { ...node, ownFiles: [...node.ownFiles, ...ownFiles], isolates };
   }
   const args = script.inline ? [guest] : [`--preload=${guestUrl}`, script.main];
   return {
     command: (site) => [deno, "run", ...denoFlags(grant, site), `--v8-flags=${heapFlag}`, ...args],
-    ownFiles: [guest],
+    ownFiles,
     isolates,
   };
 }
@@ -80,4 +87,20 @@ function configuredNode(settings: SandboxSettings): string {
     `The setting node_binary names ${settings.node_binary}, which is not an executable file. ` +
       "Correct it in config.yaml, or remove it to use the built-in runtime.",
   );
+}
+
+/**
+ * The nearest package.json at or above each granted path. It says whether a .js file is a module,
+ * and both runtimes give up when they can see one that they cannot read.
+ */
+function enclosingManifests({ read, write, places }: Grant): string[] {
+  const visited = new Set<string>();
+  const search = (folder: string): string[] => {
+    if (visited.has(folder)) return [];
+    visited.add(folder);
+    const manifest = join(folder, "package.json");
+    if (!statIfPresent(manifest)?.isFile) return search(dirname(folder));
+    return realPath(manifest) === manifest && !places.covers(manifest) ? [manifest] : [];
+  };
+  return [...read, ...write].flatMap(search);
 }

@@ -48,3 +48,12 @@ export function sandboxSettings(settings: Settings): SandboxSettings {
     hermesHome: settings.hermesHome,
   };
 }
+
+/** The same settings, with some of the sandbox's replaced. */
+export function withSandboxSettings(
+  settings: Settings,
+  changes: Partial<SandboxSettings>,
+): Settings {
+  const own = { ...sandboxSettings(settings), ...changes };
+  return { ...settings, config: { plugins: { entries: { satchel: { settings: own } } } } };
+}

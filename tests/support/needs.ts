@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { findProgram, isExecutable } from "../../src/core/paths.ts";
+import { findProgram, isExecutable, statIfPresent } from "../../src/core/paths.ts";
 import { confinementGap, probeKernel } from "../../src/sandbox/mod.ts";
-import { VENV } from "./setup.ts";
+import { VENV, VITEST } from "./setup.ts";
 
 export const HERMES = join(VENV, "bin/hermes");
 export const PYTHON = join(VENV, "bin/python");
@@ -11,8 +11,13 @@ export const NODE = findProgram("node") && new TextDecoder().decode(
   new Deno.Command("node", { args: ["-p", "process.execPath"] }).outputSync().stdout,
 ).trim();
 
+export const CHROMIUM = Deno.env.get("SATCHEL_TEST_CHROMIUM") ??
+  ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name)).find(Boolean);
+
 const PRESENT = {
   Hermes: isExecutable(HERMES),
+  Chromium: Boolean(CHROMIUM),
+  Vitest: Boolean(statIfPresent(join(VITEST, "vitest"))),
   Node: Boolean(NODE),
   Landlock: confinementGap(await probeKernel()) === undefined,
 };

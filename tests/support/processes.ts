@@ -32,6 +32,13 @@ export function descendantsOf(parent: number): number[] {
     .flatMap(({ name }) => [Number(name), ...descendantsOf(Number(name))]);
 }
 
+/** Reads a process's output until it matches, and lets the rest drain. */
+export function awaitOutput(stream: ReadableStream<Uint8Array>, pattern: RegExp) {
+  let text = "";
+  stream.pipeTo(new WritableStream({ write: (chunk) => void (text += Buffer.from(chunk)) }));
+  return eventually(`output like ${pattern}`, () => pattern.exec(text));
+}
+
 /** A script that writes its pid to the file `pid`, then spins and ignores SIGTERM. */
 export const SPINNER = `process.on("SIGTERM", () => {});
   require("fs").writeFileSync("pid", String(process.pid)); for (;;);`;

@@ -1,10 +1,12 @@
 /** What `deno task test` and `deno task check` need, made on first use. */
 import { join } from "node:path";
 import { readTextIfPresent, removeIfPresent } from "../../src/core/files.ts";
-import { findProgram } from "../../src/core/paths.ts";
+import { findProgram, statIfPresent } from "../../src/core/paths.ts";
 
 export const ROOT = join(import.meta.dirname!, "../..");
 export const VENV = join(ROOT, ".venv");
+/** A node_modules folder as a plugin's author would have it. */
+export const VITEST = join(VENV, "vitest-3.2.4/node_modules");
 
 export async function succeeds(command: string[], env = {}): Promise<boolean> {
   const child = new Deno.Command(command[0], { args: command.slice(1), cwd: ROOT, env }).spawn();
@@ -33,4 +35,12 @@ export async function prepareVenv(): Promise<boolean> {
   if (!installed) throw new Error("Could not install Hermes into .venv. See the messages above.");
   Deno.writeTextFileSync(stamp, wanted);
   return true;
+}
+
+export async function prepareVitest(): Promise<void> {
+  if (statIfPresent(join(VITEST, ".package-lock.json")) || !findProgram("npm")) return;
+  const flags = ["--silent", "--ignore-scripts", `--prefix=${join(VITEST, "..")}`];
+  if (!await succeeds(["npm", "install", ...flags, "vitest@3.2.4", "vite@7.1.12"])) {
+    throw new Error("Could not install vitest.");
+  }
 }
