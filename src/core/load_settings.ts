@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { readTextIfPresent, withoutBom } from "./files.ts";
+import { readTextIfPresent } from "./files.ts";
 import { findHermesHome } from "./home.ts";
 import type { Settings } from "./settings.ts";
 
@@ -30,5 +30,5 @@ function readDotEnv(path: string): Settings["env"] {
   }
   // Hermes accepts a .env in UTF-16, and one with stray bytes of another encoding.
   const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
-  return parseEnv(withoutBom(new TextDecoder(encoding).decode(bytes)));
+  return parseEnv(new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n"));
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 /** Whether `path` is `parent` or lies beneath it. Both are absolute and normalised. */
@@ -7,11 +8,17 @@ export function isWithin(path: string, parent: string): boolean {
 
 /** Resolves the symlinks in as much of `path` as exists. */
 export function realPath(path: string): string {
+  const real = ifPresent(path, Deno.realPathSync);
+  if (real !== undefined || path === dirname(path)) return real ?? path;
+  return join(realPath(dirname(path)), basename(path));
+}
+
+/** Asks first, since an exception costs far more than a system call and many paths are missing. */
+function ifPresent<Result>(path: string, read: (path: string) => Result): Result | undefined {
   try {
-    return Deno.realPathSync(path);
+    return existsSync(path) ? read(path) : undefined;
   } catch {
-    const parent = dirname(path);
-    return parent === path ? path : join(realPath(parent), basename(path));
+    return undefined;
   }
 }
 
@@ -26,11 +33,7 @@ export function resolveUserPath(base: string, path: string): string {
 
 /** `stat`, with undefined for anything that cannot be reached. */
 export function statIfPresent(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.statSync(path);
-  } catch {
-    return undefined;
-  }
+  return ifPresent(path, Deno.statSync);
 }
 
 /** The entries of a directory, or none when it cannot be listed. */

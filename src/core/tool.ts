@@ -17,6 +17,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Resolves to false when the operator declines, or when there is nobody to ask. */
   approve(request: ApprovalRequest): Promise<boolean>;
+  /** Set by a front that serves many calls, where it pays to prepare for the next. */
+  longLived?: boolean;
   /** Which of the front's standard streams a script should share. Shared output is not capped. */
   attach?: "stdin" | "all";
 }

@@ -12,7 +12,10 @@ export const pathSchema = nulFreeSchema.max(4096);
 /** One line for each problem, led by the field that it concerns. */
 export function describeIssues(error: z.ZodError): string[] {
   return error.issues.map(({ path, message }) => {
-    const reason = message.replace(/^Invalid input: /, "");
+    const reason = message.replace(/^Invalid input: /, "").replace(
+      /^expected (\w+), received undefined$/,
+      "missing; expected $1",
+    );
     return path.length > 0 ? `${path.join(".")}: ${reason}` : reason;
   });
 }

@@ -93,7 +93,7 @@ export async function serveBridge(): Promise<void> {
       const handle = METHODS.get(method);
       if (!handle || !settings) throw mismatch();
       const approve = (request: ApprovalRequest) => call.ask(request);
-      return await handle(params, { settings, signal: call.signal, approve });
+      return await handle(params, { settings, signal: call.signal, approve, longLived: true });
     });
     calls.set(id, call);
     call.finished.then(() => calls.delete(id));

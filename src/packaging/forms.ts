@@ -51,5 +51,6 @@ export async function writeCompiled(output: string): Promise<void> {
 
 function pack(files: PayloadFile[]): Uint8Array {
   const attrs = { mode: "700", mtime: 0, uid: 0, gid: 0 };
-  return gzipSync(createTar(files, { attrs }));
+  // The library may end a tar with one empty block, and tar wants two.
+  return gzipSync(Buffer.concat([createTar(files, { attrs }), new Uint8Array(10_240)]));
 }

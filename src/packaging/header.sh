@@ -66,6 +66,7 @@ else
 fi || fail "Cannot use $cache as a cache." \
   "Set SATCHEL_CACHE_DIR to a folder that you own and can write to."
 
+[ -d "$PWD" ] || fail "The current directory no longer exists. Change to one that does."
 unpacked "$cache/$payload" || unpack || exit
 
 # These are meant for the user's own programs, and would make ours load code or write files.

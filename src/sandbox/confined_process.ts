@@ -29,6 +29,8 @@ export interface Program {
   subprograms?: string[];
   /** How many JavaScript threads to leave address space for. */
   isolates: number;
+  /** Whether its command names no script, so that it can be started ahead of time. */
+  runsAnyScript?: boolean;
 }
 
 export interface ProcessOptions {
@@ -65,13 +67,23 @@ export class ConfinedProcess {
 
   static async start(program: Program, options: ProcessOptions): Promise<ConfinedProcess> {
     const [kernel, { deno, asset }] = await Promise.all([probeKernel(), programs()]);
-    const site = { cwd: options.cwd, scratch: makeScratch(), kernel };
+    const scratch = makeScratch();
+    const site = { cwd: options.cwd, home: join(scratch, "home"), kernel };
     try {
       let command = program.command(site);
       if (kernel.launcher) {
-        const plan = join(site.scratch, "plan.json");
+        const plan = join(scratch, "plan.json");
         Deno.writeTextFileSync(plan, JSON.stringify(planFor(program, command, options, site)));
-        command = [deno, "run", "-A", "--no-config", "--no-code-cache", asset("launcher.js"), plan];
+        command = [
+          deno,
+          "run",
+          "-A",
+          "--no-config",
+          "--no-npm",
+          "--no-code-cache",
+          asset("launcher.js"),
+          plan,
+        ];
       }
       const stdin = options.attach ? "inherit" : "pipe";
       const stdout = options.attach === "all" ? "inherit" : "pipe";
@@ -81,9 +93,9 @@ export class ConfinedProcess {
         detached: true,
         stdio: [stdin, stdout, "pipe", "pipe"],
       });
-      return new ConfinedProcess(child, site.scratch, options);
+      return new ConfinedProcess(child, scratch, options);
     } catch (error) {
-      await removeScratch(site.scratch);
+      removeScratch(scratch);
       throw error;
     }
   }
@@ -118,6 +130,17 @@ export class ConfinedProcess {
     return this.child.stdio[3] as Duplex | undefined;
   }
 
+  get isRunning(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** Ends a process that will not be run. */
+  discard(): void {
+    if (this.isRunning) this.#killGroup();
+    this.#ended.catch(() => {});
+    removeScratch(this.scratch);
+  }
+
   async run({ timeoutSeconds, signal, stdin, request }: RunOptions): Promise<Outcome> {
     const cancel = () => this.#stop("cancel");
     const deadline = setTimeout(() => this.#stop("timeout"), timeoutSeconds * 1000);
@@ -137,12 +160,12 @@ export class ConfinedProcess {
       clearInterval(memoryWatch);
       signal.removeEventListener("abort", cancel);
       this.#channel?.destroy();
-      await removeScratch(this.scratch);
+      removeScratch(this.scratch);
     }
   }
 
   #stop(reason: Outcome["stoppedFor"]): void {
-    if (this.child.exitCode === null && this.child.signalCode === null) this.#stoppedFor ??= reason;
+    if (this.isRunning) this.#stoppedFor ??= reason;
     this.#killGroup();
   }
 
@@ -184,17 +207,18 @@ function planFor(
 }
 
 /** The whole environment at start-up. A caller's entries come later, over the channel. */
-function baseEnvironment({ scratch }: Site, grant: Grant): Record<string, string> {
+function baseEnvironment({ home }: Site, grant: Grant): Record<string, string> {
   const timeZone = Deno.env.get("TZ");
   return {
     PATH: "/usr/local/bin:/usr/bin:/bin",
-    HOME: join(scratch, "home"),
-    TMPDIR: join(scratch, "home/tmp"),
+    HOME: home,
+    TMPDIR: join(home, "tmp"),
     LANG: Deno.env.get("LANG") ?? "C.UTF-8",
     ...timeZone && { TZ: timeZone },
     ...grant.workspace && { SATCHEL_WORKSPACE: grant.workspace },
     NO_COLOR: "1",
-    DENO_DIR: join(scratch, "deno"),
+    // With nowhere to write, Deno keeps its caches in memory: quicker, and nothing carries over.
+    DENO_DIR: "/dev/null/deno",
     DENO_NO_UPDATE_CHECK: "1",
     DENO_DISABLE_NODE_SHIM: "1",
   };

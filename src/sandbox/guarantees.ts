@@ -106,7 +106,7 @@ export function guarantees(kernel: Kernel, settings: SandboxSettings): Guarantee
     {
       name: "between_runs",
       promise: "Nothing carries over except files in the working directory",
-      deno: "a new process, with its own DENO_DIR, HOME and TMPDIR",
+      deno: "a new process, with no DENO_DIR, and its own HOME and TMPDIR",
       kernel: "Landlock: no other writable path",
       active: hasFlags || hasRules,
     },

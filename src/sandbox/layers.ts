@@ -33,7 +33,7 @@ const FIXED_FLAGS = [
   "--deny-ffi",
   "--allow-env",
   `--ignore-env=${STEERING_VARIABLES.join(",")}`,
-  "--allow-sys=homedir,cpus,osRelease,osUptime,loadavg,systemMemoryInfo,uid,gid",
+  "--allow-sys=homedir,cpus,osRelease,osUptime,loadavg,systemMemoryInfo,uid,gid,statfs",
   "--unstable-detect-cjs",
   "--unstable-sloppy-imports",
 ];
@@ -49,11 +49,11 @@ const RESOLVER_FILES = ["hosts", "host.conf", "resolv.conf", "nsswitch.conf", "g
 /** Where a program starts, and the private folder that lasts as long as it does. */
 export interface Site {
   cwd: string;
-  scratch: string;
+  home: string;
   kernel: Kernel;
 }
 
-export function denoFlags(grant: Grant, { cwd, scratch, kernel }: Site): string[] {
+export function denoFlags(grant: Grant, { cwd, home, kernel }: Site): string[] {
   // Deno splits a flag's value at commas and has no escape. A relative name avoids those in `cwd`.
   const spell = (path: string) => path.includes(",") ? relative(cwd, path) || "." : path;
   const spellable = (path: string): string =>
@@ -67,7 +67,7 @@ export function denoFlags(grant: Grant, { cwd, scratch, kernel }: Site): string[
   const flags = (flag: string, paths: string[]) =>
     [...new Set(paths)].map((path) => `${flag}=${spell(path)}`);
 
-  const write = [...withAliases(grant, grant.write), join(scratch, "home"), "/dev/null"];
+  const write = [...withAliases(grant, grant.write), home, "/dev/null"];
   const read = [...withAliases(grant, grant.read), ...write];
   return [
     ...FIXED_FLAGS,
@@ -87,14 +87,14 @@ function withAliases({ aliases }: Grant, paths: string[]): string[] {
 
 export function kernelRules(
   grant: Grant,
-  { scratch, kernel }: Site,
+  { home, kernel }: Site,
 ): Pick<LaunchPlan, "landlockAbi" | "read" | "write" | "execute" | "ports"> {
   const { folders, loaders } = systemLibraries();
   const resolver = grant.hosts.length > 0 ? RESOLVER_FILES : [];
   return {
     landlockAbi: kernel.landlockAbi,
     read: [...grant.read, ...folders, ...SYSTEM_FILES, ...resolver],
-    write: [...grant.write, join(scratch, "home"), join(scratch, "deno"), "/dev/null"],
+    write: [...grant.write, home, "/dev/null"],
     execute: loaders,
     ports: portsOf(grant.hosts),
   };

@@ -1,5 +1,5 @@
 /** Finds the file and the directory that a call names, and checks them against the grant. */
-import { extname, join } from "node:path";
+import { dirname, extname, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { isWithin, realPath, resolveUserPath, statIfPresent } from "../core/paths.ts";
 import type { Grant } from "./grant.ts";
@@ -24,7 +24,14 @@ export function locateScript(
   { file = "", code }: { file?: string; code?: string },
 ): Script {
   if (code !== undefined) {
-    return { main: join(cwd, INLINE_NAME), inline: true, usesWorkers: usesWorkers(code) };
+    const main = join(cwd, INLINE_NAME);
+    return {
+      main,
+      cwd,
+      inline: true,
+      usesWorkers: usesWorkers(code),
+      asksIfMain: false,
+    };
   }
 
   const candidates = [cwd, grant.workdir].map((base) => resolveUserPath(base, file));
@@ -45,12 +52,41 @@ export function locateScript(
   if (source.startsWith("\uFFFD\uFFFD")) {
     throw new UserError(`${path} looks like UTF-16. Save it again as UTF-8.`);
   }
-  return { main, inline: false, usesWorkers: usesWorkers(source) };
+  const asksIfMain = /import\.meta\b(?!\.(url|dirname|filename|resolve))|Deno\.mainModule/.test(
+    source,
+  );
+  return {
+    main,
+    cwd,
+    inline: false,
+    style: styleOf(main, source),
+    usesWorkers: usesWorkers(source),
+    asksIfMain,
+  };
 }
 
 function assertReadable(grant: Grant, path: string): void {
   const refusal = explainUnreadable(grant, path);
   if (refusal) throw new UserError(refusal);
+}
+
+function styleOf(main: string, source: string): Script["style"] {
+  if (isPlainlyCommonJs(main, source)) return "commonjs";
+  const mixes = /\.m?ts$/.test(main) || /\brequire[(.]|\b__(dir|file)name\b/.test(source);
+  return mixes ? "mixed" : undefined;
+}
+
+/** A cautious guess. When it says no, Deno decides. */
+function isPlainlyCommonJs(main: string, source: string): boolean {
+  if (!main.endsWith(".js")) return main.endsWith(".cjs");
+  if (/\b(import|export|await)\b/.test(source)) return false;
+  for (let folder = dirname(main);; folder = dirname(folder)) {
+    const manifest = join(folder, "package.json");
+    if (statIfPresent(manifest)?.isFile) {
+      return !/"type"\s*:\s*"module"/.test(Deno.readTextFileSync(manifest));
+    }
+    if (folder === "/") return true;
+  }
 }
 
 function usesWorkers(source: string): boolean {

@@ -25,7 +25,7 @@ export class ProtectedPlaces {
     // People keep these as links into a repository of dotfiles.
     const linked = [".env", "config.yaml", "plugins"].map((name) => join(hermesHome, name));
     const roots = [hermesRootOf(hermesHome), hermesHome, defaultHermesRoot()];
-    this.#hermesRoots = roots.flatMap(linkAndTarget);
+    this.#hermesRoots = [...new Set(roots)].flatMap(linkAndTarget);
     this.#sealed = [cache, executable, ...linked].flatMap(linkAndTarget);
   }
 
@@ -59,5 +59,6 @@ export class ProtectedPlaces {
 
 /** Replacing a link is as good as replacing its target. */
 function linkAndTarget(path: string): string[] {
-  return [join(realPath(dirname(path)), basename(path)), realPath(path)];
+  const target = realPath(path);
+  return target === path ? [path] : [join(realPath(dirname(path)), basename(path)), target];
 }

@@ -27,20 +27,21 @@ const HOST_FAILURES = [
 ];
 const OTHER_REFUSALS: [RegExp, string][] = [
   [
-    /(NotFound|PermissionDenied): [\w ]+ \(os error (2|13)\)$/m,
+    /(NotFound|PermissionDenied|TypeError): [\w ]+ \(os error (2|13)\)$/m,
     "A module is missing, or is outside the working directory and needs allow_outside_workdir.",
   ],
   [
     /Requires run access|Error: Command failed: |\bspawn\w* [^\n]{0,200}\b(EACCES|EPERM)/,
     "Scripts cannot start or signal programs, under any grant. Run the command in a terminal.",
   ],
+  [/identified a Json module/, 'Import JSON with `with { type: "json" }`, or require() it.'],
   [/Requires ffi access/, "Scripts cannot load native code, under any grant."],
   [
     /Requires import access|not a dependency|but --no-remote|--cached-only is specified|in a node_modules folder|Could not find a matching package/,
     "Scripts cannot download modules. Install the package into node_modules, then import it by name.",
   ],
   [
-    /Requires sys access to "(hostname|userInfo|networkInterfaces)"/,
+    /Requires sys access/,
     "Scripts cannot read the machine's name, users or addresses, under any grant.",
   ],
   [/symlink\(\) requires|EACCES[^\n]{0,30} symlink /, "Scripts cannot create symlinks."],
@@ -58,7 +59,8 @@ export function explainRefusals(output: string, grant: Grant, cwd: string): stri
       .filter((path) => !isScratch(path));
   const explanations = [
     ...paths(REFUSED_PATHS).map((path) =>
-      explainUnreadable(grant, path) ?? explainUnwritable(grant, path)
+      explainUnreadable(grant, path, "allow_write (allow_read to read only)") ??
+        explainUnwritable(grant, path)
     ),
     ...paths(UNREAD_PATHS).map((path) => explainUnreadable(grant, path)),
     ...captures(HOST_FAILURES).filter((host) => !grant.hosts.includes(host)).map(explainHost),
@@ -77,7 +79,12 @@ export function pathOf(name: string, cwd: string): string {
 }
 
 /** Why the grant keeps a script from reading `path`, or undefined when it does not. */
-export function explainUnreadable(grant: Grant, path: string): string | undefined {
+export function explainUnreadable(
+  grant: Grant,
+  path: string,
+  setting = "allow_read",
+): string | undefined {
+  if (/^\/dev\/std(in|out|err)$/.test(path)) return `Use process.${path.slice(5)} for ${path}.`;
   const real = realPath(path);
   if (canRead(grant, real)) return undefined;
   if (!grant.places.allowsWhole(real)) {
@@ -88,8 +95,8 @@ export function explainUnreadable(grant: Grant, path: string): string | undefine
       `Keep new files in ${grant.workspace}.`;
   }
   const relation = real === path ? "is" : "leads";
-  return `${path} ${relation} outside the working directory, so a script cannot see it. ` +
-    "It needs allow_outside_workdir, or the setting allow_read or allow_write.";
+  return `${path} ${relation} outside the working directory, where a script has no access. ` +
+    `It needs allow_outside_workdir, or the setting ${setting}.`;
 }
 
 function explainUnwritable(grant: Grant, path: string): string | undefined {
@@ -103,5 +110,6 @@ function explainUnwritable(grant: Grant, path: string): string | undefined {
 }
 
 function explainHost(host: string): string {
-  return `Reaching ${host} needs allow_net: ["${host}"].`;
+  // Port 0 asks for any free port, which only a host without a port allows.
+  return `Using ${host} needs allow_net: ["${host.replace(/:0$/, "")}"].`;
 }

@@ -13,6 +13,7 @@ import { locateDirectory, locateScript } from "./locate_script.ts";
 import { explainRefusals } from "./refusals.ts";
 import { scriptProgram } from "./runtimes.ts";
 import { sandboxSettings } from "./settings.ts";
+import { prepareSpare, spareKey, takeSpare } from "./spares.ts";
 import { describeExit, explainStop } from "./summary.ts";
 
 const MAX_TEXT = 8 * 1024 * 1024;
@@ -49,6 +50,8 @@ export interface RunDetails {
   stderr_truncated: boolean;
   timed_out: boolean;
   duration_ms: number;
+  /** Whether its process had been started ahead of time. */
+  warm: boolean;
   confinement: Confinement;
   /** The limits and missing grants that the script met. The summary repeats them. */
   refusals: string[];
@@ -97,20 +100,20 @@ export async function runScript(
   const entries = Object.entries(args.env ?? {});
   const ignored = entries.map(([name]) => name).filter(steersRuntime);
   const env = Object.fromEntries(entries.filter(([name]) => !steersRuntime(name)));
-  const request: ScriptRequest = { main: script.main, code, args: args.args ?? [], env };
-  const confined = await ConfinedProcess.start(await scriptProgram(script, grant, settings), {
-    grant,
-    cwd,
-    limits: settings,
-    attach: context.attach,
-  });
-  const { signal } = context;
-  const outcome = await confined.run({
-    request,
-    stdin: args.stdin,
-    timeoutSeconds: timeout,
-    signal,
-  });
+  const request: ScriptRequest = {
+    main: script.main,
+    style: script.style,
+    code,
+    args: args.args ?? [],
+    env,
+  };
+  const program = await scriptProgram(script, grant, settings);
+  const options = { grant, cwd, limits: settings, attach: context.attach };
+  const key = context.longLived && program.runsAnyScript ? spareKey(program, options) : undefined;
+  const spare = key === undefined ? undefined : takeSpare(key);
+  const outcome = await (spare ?? await ConfinedProcess.start(program, options))
+    .run({ request, stdin: args.stdin, timeoutSeconds: timeout, signal: context.signal });
+  if (key !== undefined) prepareSpare(key, program, options);
 
   const [stdout, stderr] = [outcome.stdout.text(), outcome.stderr.text()];
   const confinement = await describeConfinement(grant, settings.node_binary ? "node" : "deno");
@@ -135,6 +138,7 @@ export async function runScript(
     stderr_truncated: outcome.stderr.truncated,
     timed_out: outcome.stoppedFor === "timeout",
     duration_ms: Math.round(performance.now() - started),
+    warm: spare !== undefined,
     confinement,
     refusals,
   });

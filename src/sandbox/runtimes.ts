@@ -13,6 +13,8 @@ import {
 import { programs } from "../core/programs.ts";
 import type { Program } from "./confined_process.ts";
 import type { Grant } from "./grant.ts";
+import { IMPORT_MAP } from "./guest/node_test/import_map.ts";
+import type { ScriptRequest } from "./guest/request.ts";
 import { denoFlags } from "./layers.ts";
 import type { SandboxSettings } from "./settings.ts";
 
@@ -30,8 +32,12 @@ const NODE_SYSTEM_FILES = [
 
 export interface Script {
   main: string;
+  cwd: string;
   inline: boolean;
+  style?: ScriptRequest["style"];
   usesWorkers: boolean;
+  /** Whether it asks Deno if it is the main module, which only a start of its own makes true. */
+  asksIfMain: boolean;
 }
 
 export async function scriptProgram(
@@ -44,7 +50,7 @@ export async function scriptProgram(
   const isolates = 1 + (script.usesWorkers ? MAX_WORKERS : 0);
 
   const guest = asset(settings.node_binary ? "guest-node.mjs" : "guest-deno.mjs");
-  const ownFiles = [guest, ...enclosingManifests(grant)];
+  const ownFiles = [guest, ...enclosingManifests(grant, script.cwd)];
   const guestUrl = pathToFileURL(guest).href.replaceAll(",", "%2C");
 
   if (settings.node_binary) {
@@ -54,11 +60,21 @@ export async function scriptProgram(
     const node = nodeProgram(configuredNode(settings), [heapFlag, ...args]);
     return { ...node, ownFiles: [...node.ownFiles, ...ownFiles], isolates };
   }
-  const args = script.inline ? [guest] : [`--preload=${guestUrl}`, script.main];
+  const args = script.asksIfMain ? [`--preload=${guestUrl}`, script.main] : [guest];
   return {
-    command: (site) => [deno, "run", ...denoFlags(grant, site), `--v8-flags=${heapFlag}`, ...args],
+    command: (
+      site,
+    ) => [
+      deno,
+      "run",
+      ...denoFlags(grant, site),
+      `--v8-flags=${heapFlag}`,
+      `--import-map=${IMPORT_MAP}`,
+      ...args,
+    ],
     ownFiles,
     isolates,
+    runsAnyScript: !script.asksIfMain,
   };
 }
 
@@ -93,7 +109,7 @@ function configuredNode(settings: SandboxSettings): string {
  * The nearest package.json at or above each granted path. It says whether a .js file is a module,
  * and both runtimes give up when they can see one that they cannot read.
  */
-function enclosingManifests({ read, write, places }: Grant): string[] {
+function enclosingManifests({ read, write, places }: Grant, cwd: string): string[] {
   const visited = new Set<string>();
   const search = (folder: string): string[] => {
     if (visited.has(folder)) return [];
@@ -102,5 +118,5 @@ function enclosingManifests({ read, write, places }: Grant): string[] {
     if (!statIfPresent(manifest)?.isFile) return search(dirname(folder));
     return realPath(manifest) === manifest && !places.covers(manifest) ? [manifest] : [];
   };
-  return [...read, ...write].flatMap(search);
+  return [cwd, ...read, ...write].flatMap(search);
 }

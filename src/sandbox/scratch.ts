@@ -1,14 +1,18 @@
 import { join } from "node:path";
 import { removeLeftovers } from "../core/cache.ts";
 import { messageOf, UserError } from "../core/errors.ts";
+import { removeIfPresent } from "../core/files.ts";
 import { listIfPresent, realPath } from "../core/paths.ts";
 import { self } from "../core/programs.ts";
 
 const PREFIX = "satchel-run.";
 
 let parent: string | undefined;
+const made = new Set<string>();
 
-/** A private folder for one run, which holds its HOME, its TMPDIR and Deno's own files. */
+addEventListener("unload", () => made.forEach(removeNow));
+
+/** A private folder for one run, which holds its HOME and its TMPDIR. */
 export function makeScratch(): string {
   try {
     if (parent === undefined) {
@@ -19,8 +23,8 @@ export function makeScratch(): string {
     }
     Deno.mkdirSync(parent, { recursive: true });
     const scratch = Deno.makeTempDirSync({ dir: parent, prefix: `${PREFIX}${Deno.pid}.` });
+    made.add(scratch);
     Deno.mkdirSync(join(scratch, "home/tmp"), { recursive: true });
-    Deno.mkdirSync(join(scratch, "deno"));
     return scratch;
   } catch (cause) {
     throw new UserError(
@@ -34,14 +38,21 @@ export function isScratch(path: string): boolean {
   return path.startsWith(`${parent}/${PREFIX}${Deno.pid}.`);
 }
 
-export async function removeScratch(scratch: string): Promise<void> {
+/** Removes a scratch folder in the background, so that no result waits for it. */
+export function removeScratch(scratch: string): void {
+  setTimeout(() =>
+    Deno.remove(scratch, { recursive: true }).catch(() => {}).then(() => removeNow(scratch))
+  );
+}
+
+function removeNow(scratch: string): void {
+  made.delete(scratch);
   try {
-    await Deno.remove(scratch, { recursive: true });
-  } catch {
-    // The script may have taken the permissions off its folders. If this fails too, the result
-    // still matters more than the litter.
+    // The script may have taken the permissions off its folders.
     unlock(scratch);
-    await Deno.remove(scratch, { recursive: true }).catch(() => {});
+    removeIfPresent(scratch);
+  } catch {
+    // The next process sweeps what is left.
   }
 }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { resolveUserPath, userHome } from "../core/paths.ts";
 import { pluginSettings, type Settings, valueAt } from "../core/settings.ts";
-import { validate } from "../core/validate.ts";
+import { parseJson, validate } from "../core/validate.ts";
 import { hostSchema } from "./hosts.ts";
 
 export const ORIGINAL_PLUGIN = "hermes-js-plugin-builder";
@@ -14,10 +14,16 @@ const path = z.string()
   .transform((text) => resolveUserPath("/", text));
 
 /** A `${VAR}` reference expands to a string, so numbers and switches may arrive as one. */
-const amount = (least: number, most: number) => z.coerce.number().min(least).max(most);
+const amount = (least: number, most: number) =>
+  z.coerce.number("expected a number; if this is a ${VAR}, set that variable").min(least).max(most);
 const toggle = z.union([z.boolean(), z.stringbool()], "expected true or false");
+
+/** `hermes config set` stores a list as a string of JSON. */
 const listOf = <Item extends z.ZodType>(item: Item) =>
-  z.preprocess((value) => typeof value === "string" ? [value] : value, z.array(item).max(1000));
+  z.preprocess(
+    (value) => typeof value === "string" ? [parseJson(value) ?? value].flat() : value,
+    z.array(item).max(1000),
+  );
 
 const schema = z.object({
   allow_read: listOf(path).default([]),

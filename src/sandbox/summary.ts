@@ -20,6 +20,10 @@ export function explainStop(
   }
   if (outcome.exitCode === 0) return undefined;
   const stderr = outcome.stderr.text();
+  // A heap that fills up has been collected on the way. One that could not be made has not.
+  if (/Last few GCs --->\s+#/.test(stderr)) {
+    return "A Worker had no room to start. A script can have eight, if its main file mentions Worker.";
+  }
   if (outcome.stoppedFor === "memory" || OUT_OF_MEMORY.test(stderr)) {
     return `The script ran out of memory: the limit is ${limits.memory_mb} MiB (setting memory_mb).`;
   }

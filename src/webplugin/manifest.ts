@@ -39,9 +39,9 @@ export function isPublicOrigin(text: string): boolean {
 
 const schema = z.strictObject({
   $schema: z.string().optional(),
-  manifestVersion: z.literal(1, "must be 1; a higher number needs a newer Satchel"),
+  manifestVersion: z.literal(1, "must be the number 1; a higher one needs a newer Satchel"),
   id: idSchema,
-  name: lineSchema(80).min(1),
+  name: lineSchema(80).min(1, "cannot be empty"),
   version: z.string().max(64).regex(
     /^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$/,
     "use a version like 1.0.0",

@@ -1,29 +1,30 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE, Machine, SATCHEL, SECRET } from "../support/machine.ts";
-import { testNeeding } from "../support/needs.ts";
+import { testOnBothPaths } from "../support/both_paths.ts";
+import { CACHE, SATCHEL, SECRET } from "../support/machine.ts";
 
-const test = testNeeding("Landlock");
+testOnBothPaths(
+  "a script reads, writes, moves and removes in its working directory",
+  async (Machine) => {
+    using machine = new Machine({ "in.txt": "a", ".env": "b" });
+    machine.link("inner", "in.txt");
+    const attempts = [
+      'fs.writeFileSync("out.txt", fs.readFileSync("inner") + fs.readFileSync(".env"))',
+      'fs.mkdirSync("a/b", { recursive: true })',
+      'fs.renameSync("in.txt", "a/b/in.txt")',
+      'fs.cpSync("a", "copy", { recursive: true })',
+      'fs.rmSync("a", { recursive: true })',
+      'fs.chmodSync("out.txt", 0o755)',
+      'fs.mkdtempSync(require("os").tmpdir() + "/x")',
+      'fs.writeFileSync("/dev/null", "x")',
+    ];
+    assert.deepEqual(await machine.succeeding(attempts), attempts);
+    assert.equal(machine.read("out.txt") + machine.read("copy/b/in.txt"), "aba");
+  },
+);
 
-test("a script reads, writes, moves and removes in its working directory", async () => {
-  using machine = new Machine({ "in.txt": "a", ".env": "b" });
-  machine.link("inner", "in.txt");
-  const attempts = [
-    'fs.writeFileSync("out.txt", fs.readFileSync("inner") + fs.readFileSync(".env"))',
-    'fs.mkdirSync("a/b", { recursive: true })',
-    'fs.renameSync("in.txt", "a/b/in.txt")',
-    'fs.cpSync("a", "copy", { recursive: true })',
-    'fs.rmSync("a", { recursive: true })',
-    'fs.chmodSync("out.txt", 0o755)',
-    'fs.mkdtempSync(require("os").tmpdir() + "/x")',
-    'fs.writeFileSync("/dev/null", "x")',
-  ];
-  assert.deepEqual(await machine.succeeding(attempts), attempts);
-  assert.equal(machine.read("out.txt") + machine.read("copy/b/in.txt"), "aba");
-});
-
-test("no kind of import reaches a file outside", async () => {
+testOnBothPaths("no kind of import reaches a file outside", async (Machine) => {
   using machine = new Machine();
   const out = machine.outside;
   machine.write({ "node_modules/pkg/index.js": `console.log("${SECRET}")` }, out);
@@ -48,7 +49,7 @@ test("no kind of import reaches a file outside", async () => {
   }
 });
 
-test("neither paths nor symlinks reach a file outside", async () => {
+testOnBothPaths("neither paths nor symlinks reach a file outside", async (Machine) => {
   using machine = new Machine();
   const secret = join(machine.outside, "secret.txt");
   machine.link("file", secret);
@@ -81,7 +82,7 @@ test("neither paths nor symlinks reach a file outside", async () => {
   assert.ok(!existsSync(join(machine.outside, "new")));
 });
 
-test("a comma in a path grants nothing else", async () => {
+testOnBothPaths("a comma in a path grants nothing else", async (Machine) => {
   using machine = new Machine({ "sub,dir/a.js": "console.log(1)" }, "outside,x y=é");
   machine.write({ "data.txt": "granted" }, join(machine.root, "outside,extra"));
   machine.configure({ allow_read: [join(machine.root, "outside,extra")] });
@@ -97,7 +98,7 @@ test("a comma in a path grants nothing else", async () => {
   assert.equal(await machine.print({ file: "sub,dir/a.js" }), "1");
 });
 
-test(".git is read-only, by name and through any symlink", async () => {
+testOnBothPaths(".git is read-only, by name and through any symlink", async (Machine) => {
   using machine = new Machine({ ".git/hooks/hook": "kept", "lib/.git/config": "kept" });
   machine.link("hooks", ".git/hooks");
   machine.link("deep/er/hooks", "../../.git/hooks");
@@ -123,42 +124,48 @@ test(".git is read-only, by name and through any symlink", async () => {
   assert.equal(machine.read(".git/hooks/hook") + machine.read("lib/.git/config"), "keptkept");
 });
 
-test("a script cannot make a .git, and is told why", async () => {
+testOnBothPaths("a script cannot make a .git, and is told why", async (Machine) => {
   using machine = new Machine();
   const result = await machine.js({ code: 'require("fs").mkdirSync(".git")' });
   assert.match(result.error, /\.git is read-only under any grant/);
 });
 
-test("in the home, a script reads ordinary children and writes only in the workspace", async () => {
-  using machine = new Machine();
-  const { home } = machine;
-  machine.write(
-    { "data, final.csv": "1", "docs/a": "2", ".bashrc": "", ".hermes/.env": SECRET },
-    home,
-  );
-  machine.link("keys", ".hermes", home);
-  const allowed = [
-    'fs.readFileSync("data, final.csv")',
-    'fs.readFileSync("docs/a")',
-    'fs.writeFileSync(process.env.SATCHEL_WORKSPACE + "/out", "made")',
-  ];
-  const refused = [
-    'fs.readFileSync(".hermes/.env")',
-    'import("./.hermes/.env", { with: { type: "text" } })',
-    'fs.readFileSync("keys/.env")',
-    'fs.appendFileSync(".bashrc", "x")',
-    'fs.chmodSync(".bashrc", 0o777)',
-    'fs.writeFileSync("docs/a", "")',
-    'fs.writeFileSync("new", "")',
-  ];
-  assert.deepEqual(await machine.succeeding([...allowed, ...refused], {}, { cwd: home }), allowed);
+testOnBothPaths(
+  "in the home, a script reads ordinary children and writes only in the workspace",
+  async (Machine) => {
+    using machine = new Machine();
+    const { home } = machine;
+    machine.write(
+      { "data, final.csv": "1", "docs/a": "2", ".bashrc": "", ".hermes/.env": SECRET },
+      home,
+    );
+    machine.link("keys", ".hermes", home);
+    const allowed = [
+      'fs.readFileSync("data, final.csv")',
+      'fs.readFileSync("docs/a")',
+      'fs.writeFileSync(process.env.SATCHEL_WORKSPACE + "/out", "made")',
+    ];
+    const refused = [
+      'fs.readFileSync(".hermes/.env")',
+      'import("./.hermes/.env", { with: { type: "text" } })',
+      'fs.readFileSync("keys/.env")',
+      'fs.appendFileSync(".bashrc", "x")',
+      'fs.chmodSync(".bashrc", 0o777)',
+      'fs.writeFileSync("docs/a", "")',
+      'fs.writeFileSync("new", "")',
+    ];
+    assert.deepEqual(
+      await machine.succeeding([...allowed, ...refused], {}, { cwd: home }),
+      allowed,
+    );
 
-  const { summary, details } = await machine.js({ code: "" }, { cwd: home });
-  assert.equal(machine.read("out", details.confinement.workspace), "made");
-  assert.ok(summary.includes(details.confinement.workspace));
-});
+    const { summary, details } = await machine.js({ code: "" }, { cwd: home });
+    assert.equal(machine.read("out", details.confinement.workspace), "made");
+    assert.ok(summary.includes(details.confinement.workspace));
+  },
+);
 
-test("neither approval nor settings grant a protected place", async () => {
+testOnBothPaths("neither approval nor settings grant a protected place", async (Machine) => {
   using machine = new Machine();
   const { home, hermesHome } = machine;
   machine.configure({ allow_write: ["~", hermesHome, `${hermesHome}/plugins`, CACHE, SATCHEL] });
@@ -186,17 +193,20 @@ test("neither approval nor settings grant a protected place", async () => {
   assert.match(inside.error, /protected place/);
 });
 
-test("a config.yaml that is linked into the working directory stays out of reach", async () => {
-  using machine = new Machine({ "dotfiles/hermes.yaml": "{}", "dotfiles/notes": "" });
-  machine.link("config.yaml", join(machine.work, "dotfiles/hermes.yaml"), machine.hermesHome);
-  const attempts = [
-    'fs.readFileSync("dotfiles/notes")',
-    'fs.openSync("dotfiles/hermes.yaml", "w")',
-  ];
-  assert.deepEqual(await machine.succeeding(attempts), attempts.slice(0, 1));
-});
+testOnBothPaths(
+  "a config.yaml that is linked into the working directory stays out of reach",
+  async (Machine) => {
+    using machine = new Machine({ "dotfiles/hermes.yaml": "{}", "dotfiles/notes": "" });
+    machine.link("config.yaml", join(machine.work, "dotfiles/hermes.yaml"), machine.hermesHome);
+    const attempts = [
+      'fs.readFileSync("dotfiles/notes")',
+      'fs.openSync("dotfiles/hermes.yaml", "w")',
+    ];
+    assert.deepEqual(await machine.succeeding(attempts), attempts.slice(0, 1));
+  },
+);
 
-test("settings add paths to read and paths to write", async () => {
+testOnBothPaths("settings add paths to read and paths to write", async (Machine) => {
   using machine = new Machine();
   machine.write({ "out/.keep": "" }, machine.home);
   machine.configure({ allow_read: machine.outside, allow_write: ["~/out"] });
@@ -208,29 +218,36 @@ test("settings add paths to read and paths to write", async () => {
   assert.deepEqual(await machine.succeeding([...allowed, refused]), allowed);
 });
 
-test("a file or cwd outside needs allow_outside_workdir, which needs approval", async () => {
-  using machine = new Machine();
-  const file = join(machine.outside, "secret.js");
-  machine.link("link.js", file);
-  for (const args of [{ file }, { file: "link.js" }, { code: "", cwd: machine.outside }]) {
-    assert.match((await machine.js(args, { yes: true })).error, /needs allow_outside_workdir/);
-  }
-  const args = { file, allow_outside_workdir: true };
-  assert.match((await machine.js(args)).error, /Nothing was run.*approval/);
-  assert.equal(await machine.print(args, { yes: true }), SECRET);
-});
+testOnBothPaths(
+  "a file or cwd outside needs allow_outside_workdir, which needs approval",
+  async (Machine) => {
+    using machine = new Machine();
+    const file = join(machine.outside, "secret.js");
+    machine.link("link.js", file);
+    for (const args of [{ file }, { file: "link.js" }, { code: "", cwd: machine.outside }]) {
+      assert.match((await machine.js(args, { yes: true })).error, /needs allow_outside_workdir/);
+    }
+    const args = { file, allow_outside_workdir: true };
+    assert.match((await machine.js(args)).error, /Nothing was run.*approval/);
+    assert.equal(await machine.print(args, { yes: true }), SECRET);
+  },
+);
 
-test("nothing carries over between runs but files in the working directory", async () => {
-  using machine = new Machine();
-  const places = '[require("os").tmpdir(), require("os").homedir(), "."].map((d) => d + "/note")';
-  machine.write({
-    "a.js": `for (const path of ${places}) require("fs").writeFileSync(path, "");
-      console.log(require("os").homedir()); localStorage.setItem("note", "kept");`,
-  });
-  const scratch = await machine.print({ file: "a.js" });
-  assert.ok(!existsSync(scratch));
-  machine.write({
-    "a.js": `console.log(${places}.map(require("fs").existsSync), localStorage.getItem("note"))`,
-  });
-  assert.equal(await machine.print({ file: "a.js" }), "[ false, false, true ] null");
-});
+testOnBothPaths(
+  "nothing carries over between runs but files in the working directory",
+  async (Machine) => {
+    using machine = new Machine();
+    const places = '[require("os").tmpdir(), require("os").homedir(), "."].map((d) => d + "/note")';
+    machine.write({
+      "a.js": `for (const path of ${places}) require("fs").writeFileSync(path, "");
+      console.log(require("os").homedir()); try { localStorage.setItem("note", "kept"); } catch {}`,
+    });
+    const scratch = await machine.print({ file: "a.js" });
+    assert.ok(!existsSync(scratch));
+    machine.write({
+      "a.js": `console.log(${places}.map(require("fs").existsSync));
+      try { console.log(localStorage.note ?? "") } catch {}`,
+    });
+    assert.equal(await machine.print({ file: "a.js" }), "[ false, false, true ]");
+  },
+);

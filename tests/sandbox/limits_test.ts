@@ -1,19 +1,23 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { testOnBothPaths } from "../support/both_paths.ts";
 import { finish, Machine, SATCHEL, SECRET } from "../support/machine.ts";
 import { testNeeding } from "../support/needs.ts";
 import { commandLine, eventually, isAlive, SPINNER, spinnerPid } from "../support/processes.ts";
 
 const test = testNeeding("Landlock");
 
-test("at its timeout a script is killed, and its output so far is kept", async () => {
-  using machine = new Machine();
-  const result = await machine.js({ code: `console.log("before"); ${SPINNER}`, timeout: 3 });
-  assert.equal(result.details.timed_out, true);
-  assert.equal(result.details.stdout, "before\n");
-  assert.match(result.error, /timed out after 3 s/);
-  assert.ok(!isAlive(await spinnerPid(machine.work)));
-});
+testOnBothPaths(
+  "at its timeout a script is killed, and its output so far is kept",
+  async (Machine) => {
+    using machine = new Machine();
+    const result = await machine.js({ code: `console.log("before"); ${SPINNER}`, timeout: 3 });
+    assert.equal(result.details.timed_out, true);
+    assert.equal(result.details.stdout, "before\n");
+    assert.match(result.error, /timed out after 3 s/);
+    assert.ok(!isAlive(await spinnerPid(machine.work)));
+  },
+);
 
 test("only the settings allow a timeout over 600 s", async () => {
   using machine = new Machine();
@@ -46,7 +50,7 @@ test("the folder of a killed run is swept by the next, and no input was in argv"
   assert.ok(!existsSync(machine.read("home")));
 });
 
-test("memory is capped, whatever holds it", async () => {
+testOnBothPaths("memory is capped, whatever holds it", async (Machine) => {
   using machine = new Machine();
   const hogs = [
     "const all = []; for (let i = 0; i < 70; i++) all.push(Buffer.alloc(1e7, 1))",
@@ -63,11 +67,13 @@ test("memory is capped, whatever holds it", async () => {
     await machine.print({ code: "console.log(Buffer.alloc(4e8, 1).length)" }),
     "400000000",
   );
+  machine.write({ "pool.js": 'new (require("worker_threads").Worker)("", { eval: true })' });
+  assert.match((await machine.js({ code: 'require("./pool")' })).error, /Worker had no room/);
   machine.configure({ memory_mb: 1500 });
   assert.equal((await machine.js({ code: hogs[0] })).ok, true);
 });
 
-test("a file's size is capped", async () => {
+testOnBothPaths("a file's size is capped", async (Machine) => {
   using machine = new Machine();
   machine.configure({ file_mb: 1 });
   const { error } = await machine.js({
@@ -77,14 +83,17 @@ test("a file's size is capped", async () => {
   assert.equal(machine.read("a").length, 1024 * 1024);
 });
 
-test("each stream keeps 64 KB: its head and its tail, in whole characters", async () => {
-  using machine = new Machine();
-  const { details } = await machine.js({
-    code: `console.log("first"); for (let i = 0; i < 500; i++) console.log("😀".repeat(10_001));
+testOnBothPaths(
+  "each stream keeps 64 KB: its head and its tail, in whole characters",
+  async (Machine) => {
+    using machine = new Machine();
+    const { details } = await machine.js({
+      code: `console.log("first"); for (let i = 0; i < 500; i++) console.log("😀".repeat(10_001));
       console.log("last"); console.error("é".repeat(32_767) + "x"); process.exit(0);`,
-  });
-  assert.match(details.stdout, /^first\n[😀\n]+\[\d+ bytes omitted\][😀\n]+last\n$/u);
-  assert.ok(Buffer.byteLength(details.stdout) <= 65_536);
-  assert.equal(Buffer.byteLength(details.stderr), 65_536);
-  assert.deepEqual([details.stdout_truncated, details.stderr_truncated], [true, false]);
-});
+    });
+    assert.match(details.stdout, /^first\n[😀\n]+\[\d+ bytes omitted\][😀\n]+last\n$/u);
+    assert.ok(Buffer.byteLength(details.stdout) <= 65_536);
+    assert.equal(Buffer.byteLength(details.stderr), 65_536);
+    assert.deepEqual([details.stdout_truncated, details.stderr_truncated], [true, false]);
+  },
+);

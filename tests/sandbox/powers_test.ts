@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { testOnBothPaths } from "../support/both_paths.ts";
 import { serve } from "../support/loopback.ts";
-import { Machine, SECRET } from "../support/machine.ts";
+import { SECRET } from "../support/machine.ts";
 
 const hello = () => new Response("hello");
 
-Deno.test("a script has no network, and is told which grant it lacks", async () => {
+testOnBothPaths("a script has no network, and is told which grant it lacks", async (Machine) => {
   using machine = new Machine();
   await using decoy = serve(hello);
   assert.deepEqual(
@@ -25,7 +26,7 @@ Deno.test("a script has no network, and is told which grant it lacks", async () 
   assert.deepEqual(decoy.paths, []);
 });
 
-Deno.test("allow_net needs approval, unless the settings grant the host", async () => {
+testOnBothPaths("allow_net needs approval, unless the settings grant the host", async (Machine) => {
   using machine = new Machine();
   await using server = serve(hello);
   const code = `console.log(await (await fetch("${server.url}")).text())`;
@@ -38,7 +39,7 @@ Deno.test("allow_net needs approval, unless the settings grant the host", async 
   assert.equal(await machine.print({ code: code.replace("127.0.0.1", "localhost") }), "hello");
 });
 
-Deno.test("a granted host is no way to another, by redirect or by proxy", async () => {
+testOnBothPaths("a granted host is no way to another, by redirect or by proxy", async (Machine) => {
   using machine = new Machine();
   await using decoy = serve(hello);
   await using granted = serve((request) =>
@@ -63,24 +64,27 @@ Deno.test("a granted host is no way to another, by redirect or by proxy", async 
   assert.deepEqual(decoy.paths, []);
 });
 
-Deno.test("a script cannot start programs, signal them or load native code", async () => {
-  using machine = new Machine();
-  assert.deepEqual(
-    await machine.succeeding([
-      'require("child_process").execSync("echo > ran")',
-      'new Deno.Command("/bin/sh", { args: ["-c", "echo > ran"] }).outputSync()',
-      'new Deno.Command(Deno.execPath(), { args: ["--version"] }).outputSync()',
-      'Deno.kill(Deno.ppid, "SIGCONT")',
-      'Deno.dlopen("libc.so.6", {})',
-    ]),
-    [],
-  );
-  assert.ok(!existsSync(join(machine.work, "ran")));
-  const { error } = await machine.js({ code: 'require("child_process").execSync("true")' });
-  assert.match(error, /cannot start or signal programs/);
-});
+testOnBothPaths(
+  "a script cannot start programs, signal them or load native code",
+  async (Machine) => {
+    using machine = new Machine();
+    assert.deepEqual(
+      await machine.succeeding([
+        'require("child_process").execSync("echo > ran")',
+        'new Deno.Command("/bin/sh", { args: ["-c", "echo > ran"] }).outputSync()',
+        'new Deno.Command(Deno.execPath(), { args: ["--version"] }).outputSync()',
+        'Deno.kill(Deno.ppid, "SIGCONT")',
+        'Deno.dlopen("libc.so.6", {})',
+      ]),
+      [],
+    );
+    assert.ok(!existsSync(join(machine.work, "ran")));
+    const { error } = await machine.js({ code: 'require("child_process").execSync("true")' });
+    assert.match(error, /cannot start or signal programs/);
+  },
+);
 
-Deno.test("a script downloads no module, even from a granted host", async () => {
+testOnBothPaths("a script downloads no module, even from a granted host", async (Machine) => {
   using machine = new Machine();
   await using decoy = serve(hello);
   machine.write({
@@ -95,13 +99,13 @@ Deno.test("a script downloads no module, even from a granted host", async () => 
   assert.deepEqual(decoy.paths, []);
 });
 
-Deno.test("a missing script is never taken for a task of that name", async () => {
+testOnBothPaths("a missing script is never taken for a task of that name", async (Machine) => {
   using machine = new Machine({ "package.json": '{"scripts": {"a.js": "echo > ran"}}' });
   assert.match((await machine.js({ file: "a.js" })).error, /There is no file/);
   assert.ok(!existsSync(join(machine.work, "ran")));
 });
 
-Deno.test("a script sees a minimal environment and the caller's entries", async () => {
+testOnBothPaths("a script sees a minimal environment and the caller's entries", async (Machine) => {
   using machine = new Machine();
   machine.write({ ".env": `FROM_FILE=${SECRET}` }, machine.hermesHome);
   machine.write({ ".env": `FROM_PROJECT=${SECRET}` });
@@ -114,21 +118,26 @@ Deno.test("a script sees a minimal environment and the caller's entries", async 
   assert.deepEqual(Object.keys(base).sort(), ["HOME", "LANG", "NO_COLOR", "PATH", "TMPDIR"]);
 });
 
-Deno.test("neither the caller's entries nor ambient ones steer a runtime", async () => {
-  using machine = new Machine({ "a.js": 'console.log("ran")' });
-  await using decoy = serve(hello);
-  const written = join(machine.outside, "written");
-  const env = {
-    NODE_OPTIONS: `--require ${machine.outside}/secret.js`,
-    DENO_AUDIT_PERMISSIONS: written,
-    DENO_COVERAGE_DIR: written,
-    DENO_DIR: written,
-    OTEL_DENO: "true",
-    OTEL_EXPORTER_OTLP_ENDPOINT: decoy.url,
-  };
-  const result = await machine.js({ file: "a.js", env: { ...env, LD_PRELOAD: written } }, { env });
-  assert.deepEqual([result.details.stdout, result.details.stderr], ["ran\n", ""]);
-  assert.match(result.summary, /Not set.*DENO_DIR/);
-  assert.ok(!existsSync(written));
-  assert.deepEqual(decoy.paths, []);
-});
+testOnBothPaths(
+  "neither the caller's entries nor ambient ones steer a runtime",
+  async (Machine) => {
+    using machine = new Machine({ "a.js": 'console.log("ran")' });
+    await using decoy = serve(hello);
+    const written = join(machine.outside, "written");
+    const env = {
+      NODE_OPTIONS: `--require ${machine.outside}/secret.js`,
+      DENO_AUDIT_PERMISSIONS: written,
+      DENO_COVERAGE_DIR: written,
+      DENO_DIR: written,
+      OTEL_DENO: "true",
+      OTEL_EXPORTER_OTLP_ENDPOINT: decoy.url,
+    };
+    const result = await machine.js({ file: "a.js", env: { ...env, LD_PRELOAD: written } }, {
+      env,
+    });
+    assert.deepEqual([result.details.stdout, result.details.stderr], ["ran\n", ""]);
+    assert.match(result.summary, /Not set.*DENO_DIR/);
+    assert.ok(!existsSync(written));
+    assert.deepEqual(decoy.paths, []);
+  },
+);

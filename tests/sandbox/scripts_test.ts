@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { testOnBothPaths } from "../support/both_paths.ts";
 import { Machine } from "../support/machine.ts";
 
 const PROJECT = {
@@ -22,30 +23,35 @@ const MIXED = `import path from "path"; import { typed } from "./lib/typed.js";
   enum Size { Six = 6 } const { old }: { old: number } = require("old");
   if (require.main === module) console.log(old + typed + Size.Six, path.basename(__dirname), process.argv.slice(2));`;
 
-Deno.test("scripts run as they are written for Node, from a file or inline", async (t) => {
-  using machine = new Machine(PROJECT);
-  const sources = {
-    "common.js": COMMON_JS,
-    "common.cjs": COMMON_JS,
-    "common.ts": `const n: number = 1; ${COMMON_JS}`,
-    "module.js": ES_MODULE,
-    "module.mjs": ES_MODULE,
-    "module.ts": `interface A {} ${ES_MODULE}`,
-    "mixed.ts": MIXED,
-    "saved on Windows é.js": `\uFEFF${COMMON_JS.replaceAll("\n", "\r\n")}`,
-    "-shebang#?%41.js": `#!/usr/bin/env node\n${COMMON_JS}`,
-  };
-  machine.write(sources);
-  const args = ["--allow-all", "a b", 7];
-  for (const [file, code] of Object.entries(sources)) {
-    await t.step(file, async () => {
-      const printed = await Promise.all(
-        [{ file, args }, { code, args }].map((a) => machine.print(a)),
-      );
-      assert.deepEqual(printed, Array(2).fill('10 work [ "--allow-all", "a b", "7" ]'));
-    });
-  }
-});
+testOnBothPaths(
+  "scripts run as they are written for Node, from a file or inline",
+  async (Machine, t) => {
+    using machine = new Machine(PROJECT);
+    const sources = {
+      "common.js": COMMON_JS,
+      "async.js": `(async () => await 1)(); ${COMMON_JS}`,
+      "awaiting.js": `await 1; ${COMMON_JS}`,
+      "common.cjs": COMMON_JS,
+      "common.ts": `const n: number = 1; ${COMMON_JS}`,
+      "module.js": ES_MODULE,
+      "module.mjs": ES_MODULE,
+      "module.ts": `interface A {} ${ES_MODULE}`,
+      "mixed.ts": MIXED,
+      "saved on Windows é.js": `\uFEFF${COMMON_JS.replaceAll("\n", "\r\n")}`,
+      "-shebang#?%41.js": `#!/usr/bin/env node\n${COMMON_JS}`,
+    };
+    machine.write(sources);
+    const args = ["--allow-all", "a b", 7];
+    for (const [file, code] of Object.entries(sources)) {
+      await t.step(file, async () => {
+        const printed = await Promise.all(
+          [{ file, args }, { code, args }].map((a) => machine.print(a)),
+        );
+        assert.deepEqual(printed, Array(2).fill('10 work [ "--allow-all", "a b", "7" ]'));
+      });
+    }
+  },
+);
 
 Deno.test("a package.json above the working directory sets the module type", async () => {
   using machine = new Machine({ "a.js": "console.log(typeof require)" });
@@ -66,6 +72,7 @@ Deno.test("a result has every promised field", async () => {
     stdout_truncated: false,
     stderr_truncated: false,
     timed_out: false,
+    warm: false,
     refusals: [],
   });
   assert.equal(typeof duration_ms, "number");
@@ -73,7 +80,7 @@ Deno.test("a result has every promised field", async () => {
   assert.match(result.error, /^The script exited with code 7\./);
 });
 
-Deno.test("stdin is the caller's text, and otherwise empty", async () => {
+testOnBothPaths("stdin is the caller's text, and otherwise empty", async (Machine) => {
   using machine = new Machine();
   const stdin = "é\n".repeat(100_000);
   for (
@@ -99,11 +106,12 @@ Deno.test("cwd picks where a script starts, within the same grant", async () => 
   }
 });
 
-Deno.test("an error points at the script's own line", async () => {
+testOnBothPaths("an error points at the script's own line", async (Machine) => {
   using machine = new Machine();
   const cases = [
     ["throw.js", "\n\nnull.x", /TypeError: Cannot read.*:3:\d+\)/],
     ["syntax.js", "\nfoo bar", /SyntaxError.*:2:5\)/],
+    ["twice.js", "const a = 1;\nconst a = 2;", /SyntaxError.*:2:7\)/],
     ["reject.mjs", 'await 1;\nPromise.reject(new Error("late"))', /Error: late.*:2:\d+\)/],
     ["typed.ts", 'interface A {\n  a: 1\n}\nthrow new Error("x")', /Error: x.*:4:7\)/],
     ["missing.js", '\nrequire("fs").readFileSync("nope")', /ENOENT.*:2:\d+\)\.$/],
@@ -118,13 +126,18 @@ Deno.test("an error points at the script's own line", async () => {
   }
 });
 
-Deno.test("node:test files run, and fail when a test does", async () => {
+testOnBothPaths("node:test files run, and fail when a test does", async (Machine) => {
   const header = `const { test, describe, it, beforeEach, after } = require("node:test");
     const assert = require("node:assert");\n`;
   using machine = new Machine({
     "pass.js": `${header} let n = 0;
       describe("suite", () => { beforeEach(() => n++); it("a", () => assert.equal(n, 1)); it.skip("b"); });
       test("timers", (t) => { t.mock.timers.enable(); });
+      const own = { f: () => 1 };
+      test("mocks", (t) => { t.mock.method(own, "f", () => 2); t.plan(1); t.assert.equal(own.f(), 2); });
+      test("undoes them", () => new Promise((ok) => setTimeout(ok, assert.equal(own.f(), 1))));
+      describe("late", async () => { let m = 0; await 0; beforeEach(() => m++); await it("c", () => assert.ok(m)); });
+      describe("empty", () => {}); test("d", (t) => t.skip());
       test("callback", (t, done) => done());
       after(() => console.log("cleaned"));`,
     "fail.js": `${header}test("sum", () => assert.equal(1 + 1, 3)); test("fine", () => {});`,
@@ -132,14 +145,32 @@ Deno.test("node:test files run, and fail when a test does", async () => {
       await test("outer", async (t) => { await t.test("inner", () => { throw new Error("x"); }); });`,
     "hook.js":
       `${header} describe("s", () => { beforeEach(() => { throw 1; }); it("a", () => {}); });`,
+    "each.mjs":
+      `import { afterEach, it } from "node:test"; afterEach(() => { throw 1; }); it("a", () => {});`,
+    "last.js": `${header} test.skip("a"); test("b", () => {}); after(() => { throw 1; });`,
+    "slow.js":
+      `${header} test("a", { timeout: 5 }, () => new Promise((ok) => setTimeout(ok, 500)));`,
+    "deno.ts": 'Deno.test("a", (t) => t.step("b", () => { throw 1; }))',
     "stuck.js": `${header} test("stuck", () => new Promise(() => {}));`,
     "indirect.js": 'require("./fa" + "il.js")',
   });
   assert.match(
     await machine.print({ file: "pass.js" }),
-    /cleaned[^]*# pass 3\n# fail 0\n# skipped 1/,
+    /cleaned[^]*# pass 6\n# fail 0\n# skipped 2/,
   );
-  for (const file of ["fail.js", "nested.mjs", "hook.js", "stuck.js", "indirect.js"]) {
+  for (
+    const file of [
+      "fail.js",
+      "nested.mjs",
+      "hook.js",
+      "each.mjs",
+      "last.js",
+      "slow.js",
+      "deno.ts",
+      "stuck.js",
+      "indirect.js",
+    ]
+  ) {
     assert.match((await machine.js({ file })).error, /code 1: 1 of its tests failed/, file);
   }
   assert.match(

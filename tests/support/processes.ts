@@ -10,7 +10,7 @@ export async function eventually<T>(what: string, probe: () => T | Promise<T>, s
   throw new Error(`Gave up waiting for ${what}`);
 }
 
-function procFile(pid: number | string, name: string): string {
+export function procFile(pid: number | string, name: string): string {
   try {
     return Deno.readTextFileSync(`/proc/${pid}/${name}`);
   } catch {

@@ -59,3 +59,19 @@ testNeeding("Node", "Vitest", "Landlock")(
     assert.match(details.output_tail, /EACCES/);
   },
 );
+
+Deno.test("a plugin that imports CSS or uses JSX is tested as it is built", async () => {
+  using machine = new Machine({
+    ...pluginFiles('import css from "./a.css"; export const activate = () => <p>{css}</p>', {
+      entry: "src/index.tsx",
+    }),
+    "src/a.css": "p {}",
+    "tsconfig.json": '{"compilerOptions": {"jsx": "react-jsx", "jsxImportSource": "tiny"}}',
+    "node_modules/tiny/jsx-runtime.js": "export const jsx = (tag, { children }) => tag + children",
+    "tests/a.test.ts":
+      `${HEADER} import assert from "node:assert"; import { activate } from "../src/index.tsx";
+      test("a", () => assert.equal(activate(), "pp {}"));`,
+  });
+  const { ok, details } = await machine.tool("test_plugin", {});
+  assert.ok(ok, details.output_tail);
+});

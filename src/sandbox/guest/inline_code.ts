@@ -2,8 +2,12 @@
 import Module, { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
-import vm from "node:vm";
+import type { Module as VmModule, SourceTextModuleOptions } from "node:vm";
 import { offerCommonJsNames } from "./node_compat.ts";
+import { blame } from "./syntax_errors.ts";
+
+// Not an import, which the bundle would hoist and make every script wait for.
+const vm: typeof import("node:vm") = createRequire(import.meta.url)("node:vm");
 
 type Run = () => unknown;
 type Import = (specifier: string, attributes?: object) => Promise<Record<string, unknown>>;
@@ -53,7 +57,7 @@ function compileJavaScript(source: string, main: string): Run {
     // Not CommonJS, so perhaps an ES module.
   }
   const url = pathToFileURL(main).href;
-  const module = new vm.SourceTextModule(source, {
+  const module = compileModule(source, main, {
     identifier: url,
     importModuleDynamically,
     initializeImportMeta: (meta) =>
@@ -62,7 +66,7 @@ function compileJavaScript(source: string, main: string): Run {
   return async () => {
     offerCommonJsNames(main);
     // One at a time, since imports are evaluated in the order in which they are written.
-    let previous = Promise.resolve<vm.Module>(module);
+    let previous = Promise.resolve<VmModule>(module);
     await module.link((specifier, _referrer, { attributes }) =>
       previous = previous.then(() => load(specifier, attributes)).then(asModule)
     );
@@ -70,7 +74,15 @@ function compileJavaScript(source: string, main: string): Run {
   };
 }
 
-function asModule(exports: Record<string, unknown>): vm.Module {
+function compileModule(source: string, main: string, options: SourceTextModuleOptions): VmModule {
+  try {
+    return new vm.SourceTextModule(source, options);
+  } catch (error) {
+    throw blame(error, source, main);
+  }
+}
+
+function asModule(exports: Record<string, unknown>): VmModule {
   return new vm.SyntheticModule(Object.keys(exports), function () {
     for (const [name, value] of Object.entries(exports)) this.setExport(name, value);
   });

@@ -37,7 +37,7 @@ function adaptArguments(owner: object, name: string, adapt: (args: unknown[]) =>
 }
 
 /**
- * TypeScript for `tsx`, and inline code, mix `import` with `require`, `__dirname` and
+ * TypeScript for `tsx`, and much that models write, mixes `import` with `require`, `__dirname` and
  * `require.main === module`. This gives each of the script's own ES modules those names.
  */
 export function offerCommonJsNames(main: string): void {

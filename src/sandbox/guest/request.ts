@@ -5,6 +5,8 @@ export interface ScriptRequest {
   /** The main module. With `code`, no such file exists. */
   main: string;
   code?: string;
+  /** Plainly CommonJS; or perhaps an ES module that uses CommonJS's names too; or neither. */
+  style?: "commonjs" | "mixed";
   args: string[];
   env: Record<string, string>;
 }

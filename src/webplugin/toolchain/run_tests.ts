@@ -4,9 +4,12 @@ import { UserError } from "../../core/errors.ts";
 import { statIfPresent } from "../../core/paths.ts";
 import { type Report, report } from "../../core/tool.ts";
 import * as sandbox from "../../sandbox/mod.ts";
+import { runEsbuild } from "./bundle.ts";
 import { isTestFile, listOwnFiles, type Project, readProjectFile } from "./project.ts";
+import { describeProblem } from "./validate.ts";
 
 const TAIL_CHARACTERS = 8000;
+const ONLY_FOR_THE_BUNDLER = /^src\/.*\.([jt]sx|css|html|svg|png|jpg|gif|webp|woff2|json)$/;
 const VITEST = "node_modules/vitest/vitest.mjs";
 const VITEST_SECONDS = 120;
 /** Vitest's threads, and the native bundler that it loads, each reserve address space. */
@@ -54,19 +57,22 @@ function hasVitest({ folder }: Project): boolean {
 }
 
 /** Each file gets a process of its own, as under `node --test`. */
-async function runNodeTests({ folder, context }: Project, files: string[]): Promise<TestRun> {
+async function runNodeTests(project: Project, files: string[]): Promise<TestRun> {
+  const { folder, context } = project;
+  const needsBundling = listOwnFiles(project).some((file) => ONLY_FOR_THE_BUNDLER.test(file));
   const settings = sandbox.withSandboxSettings(context.settings, { node_binary: "" });
   const run: TestRun = { exitCode: 0, passed: 0, failed: 0, skipped: 0, output: "", notes: [] };
   const outputs = { passing: "", failing: "" };
   for (const file of files) {
-    const { ok, summary, details } = await sandbox.runScript({ file, cwd: folder }, {
+    const script = needsBundling ? { code: await bundleTest(project, file) } : { file };
+    const { ok, summary, details } = await sandbox.runScript({ ...script, cwd: folder }, {
       ...context,
       settings,
     });
     const count = (name: string) =>
       Number([...details.stdout.matchAll(new RegExp(`^# ${name} (\\d+)$`, "gm"))].at(-1)?.[1] ?? 0);
     run.passed += count("pass");
-    run.skipped += count("skipped");
+    run.skipped += count("skipped") + count("todo");
     // A file that crashes before its tests run has failed too.
     run.failed += count("fail") || Number(!ok);
     run.exitCode ||= details.exit_code;
@@ -76,6 +82,12 @@ async function runNodeTests({ folder, context }: Project, files: string[]): Prom
   }
   // Failures go last, so that they are what the tail keeps.
   return { ...run, notes: run.notes.slice(0, 5), output: outputs.passing + outputs.failing };
+}
+
+async function bundleTest(project: Project, file: string): Promise<string> {
+  const { code, errors } = await runEsbuild(project, file, ["--external:node:*"]);
+  if (code !== undefined) return code;
+  throw new UserError(`The tests could not be built:\n${errors.map(describeProblem).join("\n")}`);
 }
 
 async function runVitest(project: Project): Promise<TestRun> {
