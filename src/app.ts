@@ -5,9 +5,11 @@ import { type Check, failedCheck, type Feature } from "./core/feature.ts";
 import { pluginSettings, type Settings } from "./core/settings.ts";
 import { report, type Tool, type ToolContext, type ToolResult } from "./core/tool.ts";
 import { isRecord, validate } from "./core/validate.ts";
+import { mail } from "./mail/mod.ts";
 import { sandbox } from "./sandbox/mod.ts";
+import { vault } from "./vault/mod.ts";
 
-export const FEATURES: Feature[] = [sandbox];
+export const FEATURES: Feature[] = [sandbox, mail, vault];
 
 export const TOOLS: Tool[] = FEATURES.flatMap((feature) => feature.tools);
 

@@ -1,4 +1,12 @@
 import { BASIC_COMMANDS } from "./specs/basics.ts";
 import type { Command } from "./specs/command.ts";
+import { MAIL_COMMANDS } from "./specs/mail.ts";
+import { TINY_COMMANDS } from "./specs/tiny.ts";
+import { VAULT_COMMANDS } from "./specs/vault.ts";
 
-export const COMMANDS: Command[] = [...BASIC_COMMANDS];
+export const COMMANDS: Command[] = [
+  ...BASIC_COMMANDS,
+  ...MAIL_COMMANDS,
+  ...VAULT_COMMANDS,
+  ...TINY_COMMANDS,
+];

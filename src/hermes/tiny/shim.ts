@@ -1,0 +1,3 @@
+import type { Shim } from "../shim.ts";
+
+export const tinyShim: Shim = { name: "tiny", registration: {}, methods: {} };
