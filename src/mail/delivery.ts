@@ -12,6 +12,7 @@ import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "./time.ts";
 const BACKOFF = { firstMs: MINUTE_MS / 2, longestMs: 4 * HOUR_MS };
 /** It forgets the id after a day. The margin lets the last retry arrive before that. */
 const RETRY_WINDOW_MS = DAY_MS - MINUTE_MS;
+const TOO_LATE = "Given up after 24 hours.";
 const LEASE_WAIT_MS = 35_000;
 
 /** Sends all that is due, and sets an alarm for the rest. */
@@ -67,20 +68,23 @@ async function attempt(mailbox: Mailbox, outgoing: Outgoing, signal?: AbortSigna
   const { number, subject, text, in_reply_to, client_id: clientId } = outgoing;
   const to = outgoing.recipients.split(",");
   const expires_at = outgoing.expires_at ?? Date.now() + RETRY_WINDOW_MS;
-  const objection = expires_at <= Date.now()
-    ? `Given up after 24 hours. ${outgoing.detail}`
+  const isLate = expires_at <= Date.now();
+  // What surely never went out gets a last try however late, since nothing may have been running.
+  const objection = isLate && outgoing.maybe_sent
+    ? `${TOO_LATE} ${outgoing.detail}`
     : objectionTo(to, mailbox);
-  if (objection) return outbox.update(number, givenUp(outgoing, objection));
+  if (objection) return outbox.update(number, givenUp(outgoing.maybe_sent, objection));
 
+  // Each failure quadruples the wait, since a failed send uses up quota too.
+  const wait = backoffMs(2 * outgoing.failures + 1, BACKOFF);
+  const retryTime = () => Math.min(expires_at, Date.now() + wait);
   // Stored first, as what will be true if this process dies before the answer.
-  const failures = outgoing.failures + 1;
   outbox.update(number, {
     expires_at,
-    failures,
+    due_at: retryTime(),
+    failures: outgoing.failures + 1,
     maybe_sent: 1,
     detail: "An attempt to send it has had no answer.",
-    // Each failure quadruples the wait, since a failed send uses up quota too.
-    due_at: Math.min(expires_at, Date.now() + backoffMs(2 * failures - 1, BACKOFF)),
   });
   try {
     const draft = { to, subject, text, inReplyTo: in_reply_to ?? undefined, clientId };
@@ -88,10 +92,16 @@ async function attempt(mailbox: Mailbox, outgoing: Outgoing, signal?: AbortSigna
     outbox.update(number, afterAnswer(result, settings.apiKey));
   } catch (error) {
     if (!(error instanceof AgentLairError)) throw error;
-    const { retryAt } = error.failure;
-    // A spent quota stops every message, and each keeps its place in the line.
+    const { failure: { kind, retryAt }, message: detail } = error;
+    const maybe_sent = kind === "unknown" ? 1 : outgoing.maybe_sent;
     if (retryAt) meter.update(() => ({ send_after: retryAt }));
-    outbox.update(number, afterFailure(outgoing, error));
+    if (kind === "refused" || isLate) {
+      return outbox.update(number, givenUp(maybe_sent, isLate ? `${TOO_LATE} ${detail}` : detail));
+    }
+    // A spent quota stops every message, so this one keeps its place in the line.
+    const { failures, due_at } = outgoing;
+    const next = kind === "quota" ? { failures, due_at } : { due_at: retryTime() };
+    outbox.update(number, { ...next, maybe_sent, detail });
   }
 }
 
@@ -115,21 +125,6 @@ function afterAnswer(result: SendResult, apiKey: string): Partial<Progress> {
   }
 }
 
-function afterFailure(before: Outgoing, error: AgentLairError): Partial<Progress> {
-  const { failure: { kind }, message: detail } = error;
-  const { maybe_sent, failures, due_at } = before;
-  switch (kind) {
-    case "refused":
-      return givenUp(before, detail);
-    case "quota":
-      return { detail, maybe_sent, failures, due_at };
-    case "unknown":
-      return { detail, due_at: Date.now() + backoffMs(2 * failures + 1, BACKOFF) };
-    default:
-      return { detail, maybe_sent };
-  }
-}
-
-function givenUp({ maybe_sent }: Outgoing, detail: string): Partial<Progress> {
+function givenUp(maybe_sent: number, detail: string): Partial<Progress> {
   return { status: maybe_sent ? "unknown" : "failed", maybe_sent, detail };
 }

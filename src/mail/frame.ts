@@ -83,5 +83,5 @@ function fenced(mail: FramedMail, tag: string, room: number): string {
   const quoted = `| ${cut(mail.body.trimEnd(), room).replaceAll("\n", "\n| ")}`;
   if (layOut(quoted).length <= room) return layOut(quoted);
   const note = `Shortened. For all of it, call read_agentlair_mail with number ${mail.number}.`;
-  return layOut(cut(quoted, room - layOut("", note).length), note);
+  return layOut(cut(quoted, room - layOut("", note).length).trimEnd(), note);
 }

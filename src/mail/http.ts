@@ -5,7 +5,7 @@ import { valueAt } from "../core/settings.ts";
 import { parseJson } from "../core/validate.ts";
 import type { Account } from "./account.ts";
 import { cleanLine } from "./text.ts";
-import { DAY_MS, MINUTE_MS, nextMidnight } from "./time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, nextMidnight } from "./time.ts";
 
 const MAX_REPLY_MIB = 32;
 
@@ -132,5 +132,6 @@ function retryTime(header: string, code: string): number {
   const now = Date.now();
   const asked = /^\d+$/.test(header) ? now + Number(header) * 1000 : Date.parse(header);
   if (asked >= now) return Math.min(Math.max(asked, now + 1000), now + DAY_MS);
-  return /daily|global/.test(code) ? nextMidnight() : now + 5 * MINUTE_MS;
+  if (/daily|global/.test(code)) return nextMidnight();
+  return now + (code === "burst_limit" ? MINUTE_MS : HOUR_MS);
 }
