@@ -1,7 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import { addressOf } from "./addresses.ts";
 
-export const DEFAULT_BASE_URL = "https://agentlair.dev";
+const DEFAULT_BASE_URL = "https://agentlair.dev";
 
 export interface Account {
   /** `al_live_…` or `al_pod_…`. Default: `AGENTLAIR_API_KEY`. */

@@ -20,7 +20,7 @@ export { AgentLairError, type Failure, type FailureKind } from "./http.ts";
 export type { Listing, Message, SendResult };
 
 /** The server lists this many messages at most. */
-export const LIST_REACH = 100;
+const LIST_REACH = 100;
 /** The server finds a body only among this many of the newest messages. */
 export const READ_REACH = 50;
 

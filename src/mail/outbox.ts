@@ -50,15 +50,20 @@ export interface Outgoing extends Letter, Progress {
   created_at: number;
 }
 
-const UNSENT = "status IN ('queued', 'waiting')";
-const GONE_WRONG = "status IN ('held', 'undelivered', 'unknown', 'failed')";
+const UNSENT = "'queued', 'waiting'";
+const GONE_WRONG = "'held', 'undelivered', 'unknown', 'failed'";
+const NEVER_LEFT = "'failed', 'cancelled'";
 
+/** In these queries, `+column` keeps SQLite from picking that column's index over a better one. */
 export class Outbox {
   constructor(private readonly mailbox: Mailbox) {}
 
   add(letter: Letter): Outgoing {
     const { store, address } = this.mailbox;
-    store.run(`DELETE FROM outbox WHERE created_at < ? AND NOT ${UNSENT}`, Date.now() - KEEP_MS);
+    store.run(
+      `DELETE FROM outbox WHERE created_at < ? AND status NOT IN (${UNSENT})`,
+      Date.now() - KEEP_MS,
+    );
     return store.get<Outgoing>(
       `INSERT INTO outbox (mailbox, client_id, created_at, recipients, subject, text, in_reply_to,
         thread, topic, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued') RETURNING *`,
@@ -79,24 +84,24 @@ export class Outbox {
 
   /** The same letter, if it is still on its way. */
   unsentTwin({ topic, subject, text, in_reply_to }: Letter): Outgoing | undefined {
-    const same = "topic = ? AND subject = ? AND text = ? AND in_reply_to IS ?";
-    return this.#select(`${same} AND ${UNSENT}`, topic, subject, text, in_reply_to)[0];
+    const same = "topic = ? AND subject = ? AND text = ? AND +in_reply_to IS ?";
+    return this.#select(`${same} AND status IN (${UNSENT})`, topic, subject, text, in_reply_to)[0];
   }
 
   /** How many messages of a letter's thread were written in the last day. */
   countInThread({ thread, topic }: Letter): number {
     const recent = `(thread = ? OR topic = ?) AND +created_at > ?
-      AND status NOT IN ('failed', 'cancelled')`;
+      AND status NOT IN (${NEVER_LEFT})`;
     return this.#count(`+mailbox = ? AND ${recent}`, thread, topic, Date.now() - DAY_MS);
   }
 
   hasReplyTo(messageId: string): boolean {
-    const reply = "in_reply_to = ? AND status NOT IN ('failed', 'cancelled')";
+    const reply = `in_reply_to = ? AND status NOT IN (${NEVER_LEFT})`;
     return this.#count(`+mailbox = ? AND ${reply}`, messageId) > 0;
   }
 
   countUnsent(): number {
-    return this.#count(`mailbox = ? AND ${UNSENT}`);
+    return this.#count(`mailbox = ? AND status IN (${UNSENT})`);
   }
 
   /** How many were queued by turns that did not complete. */
@@ -119,11 +124,14 @@ export class Outbox {
   }
 
   unreported(limit: number): Outgoing[] {
-    return this.#select(`${GONE_WRONG} AND reported = 0 ORDER BY +number LIMIT ?`, limit);
+    return this.#select(
+      `status IN (${GONE_WRONG}) AND reported = 0 ORDER BY number LIMIT ?`,
+      limit,
+    );
   }
 
   newest(limit: number, { all }: { all: boolean }): Outgoing[] {
-    const which = all ? "true" : `(${UNSENT} OR ${GONE_WRONG})`;
+    const which = all ? "true" : `status IN (${UNSENT}, ${GONE_WRONG})`;
     return this.#select(`${which} ORDER BY number DESC LIMIT ?`, limit);
   }
 
@@ -132,7 +140,6 @@ export class Outbox {
     return this.mailbox.store.all<Outgoing>(sql, this.mailbox.address, ...values);
   }
 
-  /** A `+` in `where` keeps SQLite from picking that column's index over a better one. */
   #count(where: string, ...values: (string | number | null)[]): number {
     const sql = `SELECT count(*) AS found FROM outbox WHERE ${where}`;
     return this.mailbox.store.get<{ found: number }>(sql, this.mailbox.address, ...values)!.found;

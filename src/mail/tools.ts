@@ -9,7 +9,9 @@ const line = (max: number) =>
 const composition = {
   to: line(5000).min(1).describe("The recipient's address. Put commas between several."),
   subject: line(900).min(1).describe("The subject line."),
-  text: z.string().min(1).max(MAX_TEXT_CHARS).describe("The body, as plain text."),
+  text: z.string().min(1).max(MAX_TEXT_CHARS)
+    .refine((text) => !text.includes("\0"), "holds a NUL character; give plain UTF-8 text")
+    .describe("The body, as plain text."),
   in_reply_to: line(998).optional().describe("The Message-ID of the message that this answers."),
 };
 

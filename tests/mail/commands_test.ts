@@ -114,3 +114,10 @@ Deno.test("doctor tries the account, names each fault, and is silent when mail i
     ] as const
   ) assert.match(await doctor({ ...lair.env, ...change }), fix);
 });
+
+Deno.test("install says how to switch from the original plugin", async () => {
+  using machine = new Machine();
+  machine.write({ "config.yaml": "plugins:\n  enabled: [agentlair]\n" }, machine.hermesHome);
+  const { stdout, stderr } = await machine.satchel(["install"]);
+  assert.match(stdout + stderr, /hermes plugins disable agentlair/);
+});

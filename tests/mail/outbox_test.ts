@@ -178,6 +178,7 @@ Deno.test("bad messages and unlisted recipients are refused before any request",
     const [args, error] of [
       [{ to: "bob@example.com, eve@else.example" }, /does not list eve@else\.example\./],
       [{ to: "bob" }, /"bob" is not an address/],
+      [{ text: "H\0i\0" }, /text: holds a NUL/],
       [{ to: "," }, /name 1 to 50/],
       [{ subject: "a\r\nBcc: eve@else.example" }, /subject: must be a single line/],
       [{ text: `My key is ${API_KEY}` }, /holds the AgentLair API key/],
