@@ -8,6 +8,8 @@ import { cleanLine } from "./text.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, nextMidnight } from "./time.ts";
 
 const MAX_REPLY_MIB = 32;
+/** Deno tells only in words that a request never left. */
+const NOT_CONNECTED = /client error \(Connect\)|port \d+ are blocked/;
 
 /**
  * - `unreachable`: no connection was made.
@@ -95,7 +97,7 @@ async function readBounded(response: Response): Promise<string> {
 function transportError({ baseUrl, apiKey }: Account, error: unknown): AgentLairError {
   const whole = messageOf(error instanceof Error && error.cause || error);
   const reason = cleanLine(whole.split(": ").at(-1)!, apiKey).replace(/\.$/, "");
-  return whole.includes("client error (Connect)")
+  return NOT_CONNECTED.test(whole)
     ? new AgentLairError(
       `Cannot reach ${baseUrl}: ${reason}. Check the network and AGENTLAIR_BASE_URL.`,
       { kind: "unreachable" },

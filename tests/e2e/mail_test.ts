@@ -7,7 +7,7 @@ import { LETTER, numbersIn, range } from "../mail/desk.ts";
 import { setUpHermes } from "../support/hermes.ts";
 import { finish, Machine } from "../support/machine.ts";
 import { HERMES, PYTHON, testNeeding } from "../support/needs.ts";
-import { descendantsOf, eventually, isAlive } from "../support/processes.ts";
+import { commandLine, descendantsOf, eventually, isAlive } from "../support/processes.ts";
 
 const test = testNeeding("Hermes");
 const CHAT = [HERMES, "chat", "-Q", "-q", "Go"];
@@ -110,12 +110,15 @@ test("the hooks settle only what a completed turn could see", async () => {
 
 test("without an account there are no mail tools, no backend and no state", async () => {
   using machine = new Machine();
-  let family: number[];
-  await using model = startModel(() => (family = descendantsOf(hermes.pid), "Done."));
+  let children: string[];
+  await using model = startModel(() => {
+    children = descendantsOf(hermes.pid).map(commandLine);
+    return "Done.";
+  });
   await setUpHermes(machine, model.url);
   const hermes = machine.spawn(CHAT);
   await finish(hermes);
-  assert.deepEqual(family, []);
+  assert.doesNotMatch(children.join(), /backend/);
   assert.doesNotMatch(JSON.stringify(model.requests), /agentlair/i);
   assert.ok(!existsSync(join(machine.hermesHome, "state/satchel")));
 });

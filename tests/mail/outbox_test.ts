@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
-import { retryOutgoing } from "../../src/mail/sending.ts";
-import { ADDRESS, API_KEY, quotaSpent, refuse } from "../fakes/lair.ts";
+import { Mailbox } from "../../src/mail/mailbox.ts";
+import { retryOutgoing, sendMail } from "../../src/mail/sending.ts";
+import { mailSettings } from "../../src/mail/settings.ts";
+import { ADDRESS, API_KEY, FakeLair, quotaSpent, refuse } from "../fakes/lair.ts";
 import { serve } from "../support/loopback.ts";
+import { Machine } from "../support/machine.ts";
+import { eventually } from "../support/processes.ts";
 import { Desk, LETTER, range } from "./desk.ts";
 
 const sends = (desk: Desk) => desk.lair.requests.filter((route) => route === "send").length;
@@ -98,6 +102,20 @@ Deno.test("a spent quota holds the whole outbox, which then goes in order", asyn
   desk.pass(1);
   await desk.turn();
   assert.deepEqual(desk.lair.sent.map(({ text }) => text), ["1", "2", "3"]);
+});
+
+Deno.test("a process that stays up sends by itself when the quota returns", async () => {
+  await using lair = new FakeLair();
+  using machine = new Machine();
+  const { hermesHome } = machine;
+  await using mailbox = new Mailbox(
+    hermesHome,
+    mailSettings({ hermesHome, env: lair.env, config: {} }),
+  );
+  lair.failOnce("send", () => quotaSpent("burst_limit", 1));
+  await sendMail(mailbox, LETTER);
+  await eventually("the retry", () => lair.sent.length === 1);
+  assert.deepEqual(lair.requests, ["send", "send"]);
 });
 
 Deno.test("a lost answer is retried under the same id, never at once, and sent once", async () => {
