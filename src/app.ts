@@ -5,10 +5,12 @@ import { type Check, failedCheck, type Feature } from "./core/feature.ts";
 import { pluginSettings, type Settings } from "./core/settings.ts";
 import { report, type Tool, type ToolContext, type ToolResult } from "./core/tool.ts";
 import { isRecord, validate } from "./core/validate.ts";
+import { mail } from "./mail/mod.ts";
 import { sandbox } from "./sandbox/mod.ts";
+import { vault } from "./vault/mod.ts";
 import { webplugin } from "./webplugin/mod.ts";
 
-export const FEATURES: Feature[] = [sandbox, webplugin];
+export const FEATURES: Feature[] = [sandbox, webplugin, mail, vault];
 
 export const TOOLS: Tool[] = FEATURES.flatMap((feature) => feature.tools);
 

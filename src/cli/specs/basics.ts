@@ -42,6 +42,9 @@ export const BASIC_COMMANDS: Command[] = [
     needs: "all",
     load: () => import("../tool.ts"),
   },
+];
+
+export const SETUP_COMMANDS: Command[] = [
   {
     name: "install",
     summary: "Add Satchel to Hermes",
