@@ -1,6 +1,7 @@
 import { UsageError } from "../core/errors.ts";
 import { COMMANDS } from "./commands.ts";
 import type { Command } from "./specs/command.ts";
+import { didYouMean } from "./suggest.ts";
 import { columns, paint } from "./terminal.ts";
 
 /** Prints the help that `name` asks for. Throws when it is neither a command nor a call for help. */
@@ -9,7 +10,8 @@ export function showHelp(name: string | undefined, args: string[]): number {
   const topic = asksForHelp ? args[0] : name;
   const command = COMMANDS.find((command) => command.name === topic);
   if (topic !== undefined && command === undefined) {
-    throw new UsageError(`There is no command ${JSON.stringify(topic)}.`);
+    const hint = didYouMean(topic, [...COMMANDS.map(({ name }) => name), "--help", "--version"]);
+    throw new UsageError(`There is no command ${JSON.stringify(topic)}.${hint}`);
   }
   console.log(command ? commandHelp(command) : overview());
   return 0;
@@ -17,7 +19,7 @@ export function showHelp(name: string | undefined, args: string[]): number {
 
 function overview(): string {
   return [
-    "Satchel gives Hermes Agent a real JavaScript sandbox.",
+    "Satchel gives Hermes Agent a JavaScript sandbox, web-UI plugins, mail, rooms and memory.",
     section("Usage", "  satchel COMMAND [ARGS...]\n  satchel COMMAND --help\n  satchel --version"),
     section("Commands", columns(COMMANDS.map(({ name, summary }) => [name, summary]))),
   ].join("\n\n");

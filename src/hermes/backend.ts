@@ -44,6 +44,8 @@ const callTool: Method = async (params, context) => {
 
 const METHODS = new Map<string, Method>([
   ["tool", callTool],
+  // The cost of the bridge alone, for the benchmark.
+  ["echo", (params) => Promise.resolve(params)],
   ...SHIMS.flatMap(({ name, methods }) =>
     Object.entries(methods).map(([method, handle]) => [`${name}.${method}`, handle] as const)
   ),

@@ -46,7 +46,8 @@ export function manifest(): object {
   return {
     name: PLUGIN_NAME,
     version: VERSION,
-    description: "A real JavaScript sandbox",
+    description:
+      "A JavaScript sandbox, web-UI plugins, AgentLair mail, Tiny rooms and action receipts",
     // Without it, Hermes guesses the kind from the text of __init__.py.
     kind: "standalone",
     requires_hermes: ">=0.19",

@@ -5,25 +5,26 @@ import { gzipSync } from "node:zlib";
 import { createTar } from "nanotar";
 import { UserError } from "../core/errors.ts";
 import type { PayloadFile } from "./bundle.ts";
-import { buildAssets, buildProgram, hashOf, readBinaries } from "./payload.ts";
+import { buildAssets, buildProgram, hashOf } from "./payload.ts";
+import { readBinaries, type Target } from "./targets.ts";
 
 const COMPILE_TIMEOUT_MS = 120_000;
 
 /** A shell script followed by all the files, which it unpacks and runs. */
-export async function writeArchive(output: string): Promise<void> {
-  const program = await buildProgram({ form: "archive" });
-  const files = [...program, ...await buildAssets(), ...readBinaries()];
+export async function writeArchive(output: string, target: Target): Promise<void> {
+  const program = (await buildProgram({ form: "archive" })).map(hideDynamicImports);
+  const files = [...program, ...await buildAssets(), ...await readBinaries(target)];
   const script = await Deno.readTextFile(new URL("header.sh", import.meta.url));
   const header = script
     .replace("@PAYLOAD@", hashOf(files))
-    .replace("@TARGET@", Deno.build.target)
+    .replace("@TARGET@", target.name)
     .replace("@FIRST_PAYLOAD_LINE@", String(script.split("\n").length));
   await Deno.writeFile(output, Buffer.concat([Buffer.from(header), pack(files)]), { mode: 0o755 });
 }
 
 /** `deno compile` of the program, with the other files embedded. */
-export async function writeCompiled(output: string): Promise<void> {
-  const files = [...await buildAssets(), ...readBinaries()];
+export async function writeCompiled(output: string, target: Target): Promise<void> {
+  const files = [...await buildAssets(), ...await readBinaries(target)];
   const program = await buildProgram({ form: "compile", payload: hashOf(files) });
   const stage = await Deno.makeTempDir({ prefix: "satchel-compile-" });
   try {
@@ -34,7 +35,13 @@ export async function writeCompiled(output: string): Promise<void> {
     const { success, stderr } = await new Deno.Command(Deno.execPath(), {
       args: [
         ...["compile", "--allow-all", "--no-prompt", "--no-config", "--no-lock", "--no-check"],
-        ...["--include=payload.tar.gz", `--output=${output}`, "main.js"],
+        ...[
+          "--v8-flags=--optimize-for-size",
+          "--include=payload.tar.gz",
+          `--target=${target.triple}`,
+          `--output=${output}`,
+          "main.js",
+        ],
       ],
       cwd: stage,
       env: { RUST_BACKTRACE: "0" },
@@ -47,6 +54,15 @@ export async function writeCompiled(output: string): Promise<void> {
   } finally {
     await Deno.remove(stage, { recursive: true });
   }
+}
+
+/** Deno reads and parses every module that an `import("literal")` names before it runs the first. */
+function hideDynamicImports({ name, data }: PayloadFile): PayloadFile {
+  const text = Buffer.from(data).toString().replace(
+    /\bimport\(("\.\/[\w-]+\.js")\)/g,
+    "import(String($1))",
+  );
+  return { name, data: Buffer.from(text) };
 }
 
 function pack(files: PayloadFile[]): Uint8Array {

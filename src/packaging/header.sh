@@ -40,8 +40,9 @@ unpack() (
   trap 'exit 1' HUP INT TERM
   mkdir "$draft/$payload"
   # A pipeline has the status of its last command, and only gzip checks the checksum.
+  # tar stops before the padding, which cat reads so that gzip can finish.
   { tail -n +@FIRST_PAYLOAD_LINE@ <"$0" | gzip -dc || : >"$draft/damaged"; } |
-    tar -xmof - -C "$draft/$payload" ||
+    { tar -xmof - -C "$draft/$payload" && cat >/dev/null; } ||
     fail "Cannot unpack into $cache. Free 150 MB there, or download $0 again."
   [ ! -e "$draft/damaged" ] || fail "$0 is damaged. Download it again."
   "$draft/$payload/deno" --version >/dev/null ||
@@ -76,4 +77,4 @@ export SATCHEL_EXECUTABLE="$0" DENO_DIR="$cache/$payload/deno-dir" DENO_NO_UPDAT
   DENO_NO_PACKAGE_JSON=1 DENO_DISABLE_NODE_SHIM=1 \
   DENO_TLS_CA_STORE="${DENO_TLS_CA_STORE:-system,mozilla}"
 exec "$cache/$payload/deno" run --allow-all --no-prompt --no-config --no-lock --no-remote --no-npm \
-  "$cache/$payload/main.js" "$@"
+  --v8-flags=--optimize-for-size "$cache/$payload/main.js" "$@"

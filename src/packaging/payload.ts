@@ -24,13 +24,6 @@ export function localBinaries(): { deno: string; esbuild: string } {
   return { deno: Deno.execPath(), esbuild: createRequire(esbuildPackage).resolve(binary) };
 }
 
-export function readBinaries(): PayloadFile[] {
-  return Object.entries(localBinaries()).map(([name, path]) => ({
-    name,
-    data: Deno.readFileSync(path),
-  }));
-}
-
 export function hashOf(files: PayloadFile[]): string {
   const hash = createHash("sha256");
   for (const { name, data } of files) hash.update(`${name}\0${data.length}\0`).update(data);

@@ -55,6 +55,8 @@ export interface Outcome {
   signal?: string;
   /** Why the supervisor killed the program, if it did. */
   stoppedFor?: "timeout" | "cancel" | "memory";
+  /** The most resident memory that was seen. */
+  peakMib: number;
   stdout: CappedOutput;
   stderr: CappedOutput;
 }
@@ -144,8 +146,10 @@ export class ConfinedProcess {
   async run({ timeoutSeconds, signal, stdin, request }: RunOptions): Promise<Outcome> {
     const cancel = () => this.#stop("cancel");
     const deadline = setTimeout(() => this.#stop("timeout"), timeoutSeconds * 1000);
+    let peakMib = 0;
     const memoryWatch = setInterval(() => {
-      if (privateMemory(this.child.pid) > this.options.limits.memory_mb * MIB) this.#stop("memory");
+      peakMib = Math.max(peakMib, privateMemory(this.child.pid) / MIB);
+      if (peakMib > this.options.limits.memory_mb) this.#stop("memory");
     }, MEMORY_POLL_MS);
     signal.addEventListener("abort", cancel);
     try {
@@ -154,7 +158,13 @@ export class ConfinedProcess {
       this.child.stdin?.end(stdin);
       const ended = await this.#ended;
       this.#throwIfLaunchFailed(ended.exitCode);
-      return { ...ended, stoppedFor: this.#stoppedFor, stdout: this.#stdout, stderr: this.#stderr };
+      return {
+        ...ended,
+        peakMib,
+        stoppedFor: this.#stoppedFor,
+        stdout: this.#stdout,
+        stderr: this.#stderr,
+      };
     } finally {
       clearTimeout(deadline);
       clearInterval(memoryWatch);

@@ -8,6 +8,9 @@ const MAX_QUOTED_CHARACTERS = 300;
 const OUT_OF_MEMORY =
   /Fatal (JavaScript|process) out of memory|heap out of memory|Array buffer allocation failed|memory allocation of \d+ bytes failed/;
 
+const NO_ROOM_FOR_WORKER =
+  "Or a Worker had no room: a script can have eight, if its main file mentions Worker.";
+
 /** Names the limit that ended a run, if one did. */
 export function explainStop(
   outcome: Outcome,
@@ -20,12 +23,10 @@ export function explainStop(
   }
   if (outcome.exitCode === 0) return undefined;
   const stderr = outcome.stderr.text();
-  // A heap that fills up has been collected on the way. One that could not be made has not.
-  if (/Last few GCs --->\s+#/.test(stderr)) {
-    return "A Worker had no room to start. A script can have eight, if its main file mentions Worker.";
-  }
   if (outcome.stoppedFor === "memory" || OUT_OF_MEMORY.test(stderr)) {
-    return `The script ran out of memory: the limit is ${limits.memory_mb} MiB (setting memory_mb).`;
+    const mayBeAddressSpace = outcome.signal && outcome.peakMib < limits.memory_mb / 2;
+    return `The script ran out of memory: the limit is ${limits.memory_mb} MiB (setting memory_mb).` +
+      (mayBeAddressSpace ? ` ${NO_ROOM_FOR_WORKER}` : "");
   }
   if (outcome.signal === "SIGXFSZ" || /\bEFBIG\b/.test(stderr)) {
     return `The script wrote a file over the limit of ${limits.file_mb} MiB (setting file_mb).`;

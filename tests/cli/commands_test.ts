@@ -64,6 +64,26 @@ Deno.test("every command has help, and a usage error exits 2 with nothing on std
   }
 });
 
+Deno.test("a mistyped command gets a suggestion", async () => {
+  using machine = new Machine();
+  assert.match((await machine.satchel(["docter"])).stderr, /Did you mean doctor\?/);
+  assert.match((await machine.satchel(["perm"])).stderr, /Did you mean permissions\?/);
+  assert.doesNotMatch((await machine.satchel(["xyzzy"])).stderr, /Did you mean/);
+});
+
+Deno.test("bash completes commands, subcommands and flags", async () => {
+  using machine = new Machine();
+  const script = (await machine.satchel(["completions", "bash"])).stdout;
+  const complete = async (line: string) => {
+    const ask =
+      `COMP_WORDS=(${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _satchel; echo \${COMPREPLY[@]}`;
+    return (await machine.exec(["/bin/bash", "-c", `${script}\n${ask}`])).stdout.trim();
+  };
+  assert.equal(await complete("satchel pl"), "plugin");
+  assert.equal(await complete("satchel plugin p"), "pack preview");
+  assert.equal(await complete("satchel run --allow-n"), "--allow-net");
+});
+
 Deno.test("permissions shows each guarantee with its layers, and each command", async () => {
   using machine = new Machine();
   const { stdout } = await machine.satchel(["permissions"]);

@@ -79,3 +79,19 @@ test("doctor needs no Hermes, and warns of a mistyped setting", async () => {
   machine.configure({ require_confinment: true });
   assert.match((await doctor(machine)).faults, /warn settings: .*require_confinment/);
 });
+
+test("an installed Hermes keeps working when the file is replaced by another build", async () => {
+  using machine = new Machine();
+  await setUpHermes(machine);
+  const copy = join(machine.outside, "satchel");
+  Deno.copyFileSync(SATCHEL, copy);
+  await machine.exec([copy, "install"]);
+
+  // Another name for the payload is all that tells the header of one build from the next.
+  const bytes = Buffer.from(Deno.readFileSync(SATCHEL));
+  bytes.write("newer", bytes.indexOf("payload=") + "payload=".length);
+  Deno.writeFileSync(copy, bytes);
+  const { code, stdout } = await machine.exec([copy, "doctor", "--hermes", HERMES]);
+  assert.equal(code, 0, stdout);
+  assert.match(stdout, /ok +round trip/);
+});

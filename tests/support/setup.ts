@@ -44,3 +44,20 @@ export async function prepareVitest(): Promise<void> {
     throw new Error("Could not install vitest.");
   }
 }
+
+/** Builds, then runs Deno with a copy of the executable for `machine.ts` to find. */
+export async function denoWithBuild(args: string[]): Promise<number> {
+  const deno = Deno.execPath();
+  const given = Deno.env.get("SATCHEL_TEST_EXECUTABLE");
+  if (!given && !await succeeds([deno, "run", "-A", "build.ts", "--format=archive"])) return 1;
+
+  // A copy outside the checkout proves that the file needs nothing from it.
+  const folder = Deno.makeTempDirSync({ prefix: "satchel-tests-" });
+  try {
+    Deno.chmodSync(folder, 0o755);
+    Deno.copyFileSync(given ?? join(ROOT, "dist/satchel"), join(folder, "satchel"));
+    return await succeeds([deno, ...args], { SATCHEL_TEST_FOLDER: folder }) ? 0 : 1;
+  } finally {
+    Deno.removeSync(folder, { recursive: true });
+  }
+}

@@ -86,6 +86,15 @@ export const SETUP_COMMANDS: Command[] = [
     load: () => import("../permissions.ts"),
   },
   {
+    name: "completions",
+    summary: "Print the completion script for your shell",
+    usage: ["bash|zsh|fish"],
+    flags: {},
+    examples: ['eval "$(satchel completions bash)"', "satchel completions fish | source"],
+    needs: [],
+    load: () => import("../completions.ts"),
+  },
+  {
     name: "backend",
     summary: "Serve the Hermes bridge on standard input and output (Hermes starts this)",
     usage: [""],

@@ -6,6 +6,8 @@ imports it while loading would change how Hermes behaves.
 
 from __future__ import annotations
 
+import functools
+import os
 import sys
 from typing import Any
 
@@ -31,19 +33,35 @@ def working_directory(task_id: str | None) -> str:
 
 
 def settings(registration: Registration) -> dict[str, Any]:
+    home = hermes_home()
+    paths = tuple(map(tuple, registration["config_paths"]))
+    config = _config(paths, home, _stamp(f"{home}/config.yaml"), _stamp(f"{home}/.env"))
+    env = {name: value for name in registration["variables"] if (value := variable(name))}
+    return {"hermesHome": home, "config": config, "env": env}
+
+
+@functools.lru_cache(maxsize=16)
+def _config(paths: tuple[tuple[str, ...], ...], *_version: object) -> dict[str, Any]:
     """The declared parts of the config, and nothing else: the rest holds other people's keys."""
     from hermes_cli.config import load_config
 
     whole = load_config()
     config: dict[str, Any] = {}
-    for *parents, last in registration["config_paths"]:
+    for *parents, last in paths:
         source, target = whole, config
         for key in parents:
             source = source.get(key) if isinstance(source, dict) else None
             target = target.setdefault(key, {})
         target[last] = source.get(last) if isinstance(source, dict) else None
-    env = {name: value for name in registration["variables"] if (value := variable(name))}
-    return {"hermesHome": hermes_home(), "config": config, "env": env}
+    return config
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def variable(name: str) -> str | None:
