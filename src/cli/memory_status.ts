@@ -20,6 +20,7 @@ function rowsOf(status: Status): [string, string][] {
     ["Workspace", status.workspace || "global"],
     ["Authority", status.authority_mode],
     ["Waiting", `${status.waiting}${elsewhere > 0 ? `, and ${elsewhere} for another URL` : ""}`],
+    ["Sent to review", String(status.held_for_review)],
     ...status.refused.map(({ job, reason }): [string, string] => {
       const what = job.kind === "receipt" ? job.verb : `${job.kind} ${job.category} ${job.key}`;
       return ["Refused", oneLine(`${what}: ${reason}`)];

@@ -44,9 +44,15 @@ export class Holders {
     };
   }
 
-  addProposal({ category, key, workspace }: Address): void {
-    const sql = "INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, ?)";
-    this.store.run(sql, this.vault, category, key, workspace, Date.now());
+  countProposals(): number {
+    const sql = "SELECT count(*) AS count FROM proposals WHERE vault = ?";
+    return this.store.get<{ count: number }>(sql, this.vault)!.count;
+  }
+
+  /** False when there was one already. */
+  addProposal({ category, key, workspace }: Address): boolean {
+    const sql = "INSERT OR IGNORE INTO proposals VALUES (?, ?, ?, ?, ?)";
+    return this.store.run(sql, this.vault, category, key, workspace, Date.now()) > 0;
   }
 
   dropProposal({ category, key, workspace }: Address): void {

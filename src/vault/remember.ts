@@ -14,8 +14,12 @@ export async function sendRemember(
 ): Promise<Outcome> {
   await requireManifestForBank(vault, job.workspace, signal);
   // Noted first, since the write may arrive even if its answer does not.
-  vault.holders.addProposal(job);
-  const outcome = await judge(vault, job, await writeAdmitted(vault, job, signal), signal);
+  const isNew = vault.holders.addProposal(job);
+  const written = await writeAdmitted(vault, job, signal).catch((error) => {
+    if (error instanceof VaultRefusal && isNew) vault.holders.dropProposal(job);
+    throw error;
+  });
+  const outcome = await judge(vault, job, written, signal);
   if (outcome.status === "stored" || outcome.status === "merged") vault.holders.dropProposal(job);
   if (job.supersedes === undefined) return outcome;
 

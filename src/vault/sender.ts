@@ -23,7 +23,7 @@ export interface SenderOptions {
 
 export class Sender {
   #round?: Promise<string | undefined>;
-  #retry?: ReturnType<typeof setTimeout>;
+  #willRetry = false;
   #failures = 0;
 
   constructor(private readonly options: SenderOptions) {}
@@ -32,12 +32,8 @@ export class Sender {
   drain(): Promise<string | undefined> {
     return this.#round ??= this.#sendAll().then(() => undefined, messageOf).then((obstacle) => {
       this.#round = undefined;
-      this.#failures = obstacle === undefined ? 0 : this.#failures + 1;
-      clearTimeout(this.#retry);
-      if (obstacle !== undefined) {
-        this.#retry = setTimeout(() => this.drain(), backoffMs(this.#failures, BACKOFF));
-        Deno.unrefTimer(Number(this.#retry));
-      }
+      if (obstacle === undefined) this.#failures = 0;
+      else this.#retryLater();
       return obstacle;
     });
   }
@@ -52,6 +48,16 @@ export class Sender {
       const cause = obstacle ?? "The Vault has not answered yet.";
       return { status: "queued", detail: `${cause} This waits on disk and will be sent later.` };
     }
+  }
+
+  #retryLater(): void {
+    if (this.#willRetry) return;
+    this.#willRetry = true;
+    const timer = setTimeout(() => {
+      this.#willRetry = false;
+      this.drain();
+    }, backoffMs(++this.#failures, BACKOFF));
+    Deno.unrefTimer(Number(timer));
   }
 
   async #sendAll(): Promise<void> {

@@ -19,6 +19,8 @@ export interface Status {
   authority_mode: Mode;
   waiting: number;
   waiting_for_another_url: number;
+  /** Writes from this machine that could not be recalled when they were made. */
+  held_for_review: number;
   refused: { job: Job; reason: string }[];
   capabilities: typeof LIFECYCLE_CAPABILITIES;
 }
@@ -41,6 +43,7 @@ export async function statusOf(settings: Settings, cwd: string): Promise<Status>
     authority_mode: authorityMode(settings),
     waiting: vault.outbox.waiting(),
     waiting_for_another_url: vault.outbox.waitingElsewhere(),
+    held_for_review: vault.holders.countProposals(),
     refused: vault.outbox.refused(),
     capabilities: LIFECYCLE_CAPABILITIES,
   };

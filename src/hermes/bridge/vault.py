@@ -40,9 +40,9 @@ def register(ctx: Any, registration: Registration) -> None:
         except Exception as error:
             ticket, blocked = None, {"error": f"Vault authority blocked tool execution: {error}"}
 
-        if ticket is None:
-            if mode != "shadow":
-                return json.dumps(blocked)
+        if ticket is None and mode != "shadow":
+            return json.dumps(blocked)
+        if blocked:
             logger.warning("%s runs in shadow mode. Enforcement would say: %s", tool_name, blocked)
         return _run(registration, ticket, lambda: next_call(args)) if ticket else next_call(args)
 

@@ -12,7 +12,7 @@ import {
 import type { Shim } from "../shim.ts";
 import { checkProvider, installNotes } from "./checks.ts";
 import { closeVault, METHODS } from "./methods.ts";
-import { planProvider, planProviderRemoval } from "./provider_folder.ts";
+import { planProviderRemoval } from "./provider_folder.ts";
 
 /** The questions of `hermes memory setup`. A default URL here would hide the one in mcp_servers. */
 const SETUP_FIELDS = [
@@ -44,7 +44,8 @@ export const vaultShim: Shim = {
     };
   },
   methods: METHODS,
-  planInstall: planProvider,
+  // Loaded late, since it needs the registration, which is made from every shim.
+  planInstall: async (home) => await (await import("./install.ts")).planProvider(home),
   planUninstall: planProviderRemoval,
   installNotes,
   check: (settings, hermes) => Promise.resolve(checkProvider(settings, hermes)),

@@ -49,8 +49,11 @@ export interface Blocked {
   approval_ref?: string;
 }
 
-/** In shadow mode, `blocked` says only what enforcement would have done. */
-export type Decision = { ticket: Ticket } | { blocked: Blocked };
+/** A call runs only with a ticket. In shadow mode it may have both, and `blocked` is for the log. */
+export interface Decision {
+  ticket?: Ticket;
+  blocked?: Blocked;
+}
 
 type Context = Omit<ToolContext, "cwd">;
 
@@ -68,9 +71,10 @@ export async function authorize(request: Request, context: Context): Promise<Dec
     return { ticket: await attempt.run(needs) };
   } catch (error) {
     // The cause of the block is what matters, even if tidying up fails too.
-    await attempt?.abandon().catch((fault) => console.error(messageOf(fault)));
+    const ticket = await attempt?.abandon().catch((fault) => void console.error(messageOf(fault)));
     const subject = attempt?.capability ?? "tool execution";
     return {
+      ticket,
       blocked: {
         error: `Vault authority blocked ${subject}: ${messageOf(error)}`,
         action_id: attempt?.action?.id,
@@ -129,12 +133,13 @@ class Attempt {
     return this.#ticket();
   }
 
-  /** Closes the actions of a call that will not run. In shadow mode it runs all the same. */
-  async abandon(): Promise<void> {
-    if (this.#authority.mode === "shadow") return;
+  /** Closes the actions of a call that will not run. In shadow mode it runs, and keeps them. */
+  async abandon(): Promise<Ticket | undefined> {
+    if (this.#authority.mode === "shadow") return this.#ticket();
     const denied = this.#ticket((action) => action.status === "approval_denied");
     await fileReceipts(this.#vault, denied, notRun("denied"));
     await fileReceipts(this.#vault, this.#ticket(), notRun("cancelled"));
+    return undefined;
   }
 
   async #declare(needs: Need[], signal: AbortSignal): Promise<void> {

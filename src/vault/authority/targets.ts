@@ -1,5 +1,5 @@
 /** Finds what a push or a deployment in a shell line acts on. In any doubt, it names nothing. */
-import { resolveUserPath } from "../../core/paths.ts";
+import { realPath, resolveUserPath } from "../../core/paths.ts";
 import { type Effect, isPassive, splitGit, type Step } from "./commands.ts";
 import { pushTargets } from "./repositories.ts";
 import { UNKNOWN } from "./shell.ts";
@@ -51,8 +51,9 @@ function environmentOf(words: string[]): string[] {
 function leavesRemotesAlone({ words, effects, writes }: Step): boolean {
   if (effects.length === 0) return true;
   if (writes || !effects.every(({ isDirect }) => isDirect)) return false;
-  if (words[0] === "git") return HARMLESS_GIT.includes(splitGit(words).verb);
-  return isPassive(words[0]!) && !FILE_WRITERS.includes(words[0]!);
+  if (words[0] !== "git") return isPassive(words[0]!) && !FILE_WRITERS.includes(words[0]!);
+  const { options, verb } = splitGit(words);
+  return HARMLESS_GIT.includes(verb) && !options.includes("-c");
 }
 
 /** Where the last of `steps` runs. A `cd` counts only where that step cannot run without it. */
@@ -74,7 +75,7 @@ async function repositoriesOf(words: string[], start: string): Promise<string[]>
     const path = options[at + 1];
     // Git follows a link before it goes up from it, which `resolveUserPath` does not.
     if (options[at] !== "-C" || !path || /\0|[^./].*\.\./.test(path)) return [];
-    directory = resolveUserPath(directory, path);
+    directory = resolveUserPath(realPath(directory), path);
   }
   const args = rest.filter((word, at) =>
     !PUSH_OPTIONS_WITH_VALUE.includes(word) && !PUSH_OPTIONS_WITH_VALUE.includes(rest[at - 1]!)
