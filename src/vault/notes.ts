@@ -6,7 +6,7 @@ import { removeIfPresent } from "../core/files.ts";
 import { tryLease } from "../core/lease.ts";
 import { statePath } from "../core/store.ts";
 import { sha256 } from "./canonical.ts";
-import { type Message, repeats, sentencesIn } from "./sentences.ts";
+import { type Message, repeatsAnyOf, sentencesIn } from "./sentences.ts";
 import type { Vault } from "./vault.ts";
 
 const FEWEST_KEPT = 5;
@@ -31,7 +31,7 @@ export interface Conversation {
 
 export function collectNotes(vault: Vault, conversation: Conversation, messages: Message[]): void {
   const { session, workspace } = conversation;
-  const known = [...conversation.known];
+  const isKnown = repeatsAnyOf([...conversation.known]);
   const sentences = messages.flatMap(({ role, text }) =>
     sentencesIn({ role, text: vault.withoutSecrets(text) })
   );
@@ -42,7 +42,7 @@ export function collectNotes(vault: Vault, conversation: Conversation, messages:
       vault.store.run(
         "INSERT OR IGNORE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         ...[vault.address, workspace, sha256(text), session, OWNER],
-        known.some((other) => repeats(text, other)) ? null : text,
+        isKnown(text) ? null : text,
         score,
         Date.now(),
       );
@@ -52,9 +52,10 @@ export function collectNotes(vault: Vault, conversation: Conversation, messages:
 
 /** Keeps a fact that was just remembered or forgotten from coming back as a note. */
 export function discardNotesLike(vault: Vault, workspace: string, known: string): void {
+  const isKnown = repeatsAnyOf([known]);
   vault.store.transaction(() => {
     for (const note of openNotes(vault, "workspace", workspace)) {
-      if (repeats(note.text, known)) markJudged(vault, note);
+      if (isKnown(note.text)) markJudged(vault, note);
     }
   });
 }
@@ -76,7 +77,7 @@ export function distill(vault: Vault, session: string): void {
     const kept: string[] = [];
     for (const note of notes) {
       markJudged(vault, note);
-      if (kept.length === most || kept.some((other) => repeats(note.text, other))) continue;
+      if (kept.length === most || repeatsAnyOf(kept)(note.text)) continue;
       kept.push(note.text);
       vault.outbox.add({
         kind: "remember",

@@ -46,11 +46,16 @@ export function sentencesIn({ role, text }: Message): Sentence[] {
     .filter(({ score }) => score > 0);
 }
 
-/** Whether `sentence` mostly repeats `known`, or holds most of it. */
-export function repeats(sentence: string, known: string): boolean {
-  const [left, right] = [stemsOf(sentence), stemsOf(known)];
-  const shared = left.intersection(right).size;
-  return shared > 0 && shared >= 0.6 * Math.min(left.size, Math.max(right.size, 2));
+/** A test of whether a sentence mostly repeats one of the `known` texts, or holds most of one. */
+export function repeatsAnyOf(known: string[]): (sentence: string) => boolean {
+  const others = known.map(stemsOf);
+  return (sentence) => {
+    const own = stemsOf(sentence);
+    return others.some((other) => {
+      const shared = own.intersection(other).size;
+      return shared > 0 && shared >= 0.6 * Math.min(own.size, Math.max(other.size, 2));
+    });
+  };
 }
 
 function scoreOf(sentence: string, isUser: boolean): number {
