@@ -1,8 +1,9 @@
 import { stringify } from "yaml";
+import { jsonText } from "../../core/files.ts";
 import { VERSION } from "../../core/version.ts";
 import { PROVIDER_NAME } from "../../vault/mod.ts";
 import { bridgeFiles } from "../bridge_files.ts";
-import { type Change, jsonText, planFolder } from "../changes.ts";
+import { type Change, planFolder } from "../changes.ts";
 import { registration } from "../registration.ts";
 import { MARKER, ownerOfFolder, providerFolder } from "./provider_folder.ts";
 
