@@ -1,16 +1,24 @@
 /** Picks the command, loads only that one, and runs it. */
 import { COMMANDS } from "./cli/commands.ts";
 import { type Command, PERMISSIONS } from "./cli/specs/command.ts";
+import { isTinyagent, TINYAGENT_COMMANDS } from "./cli/tinyagent.ts";
 import { messageOf, UsageError, UserError } from "./core/errors.ts";
 import { VERSION } from "./core/version.ts";
 
+const asTinyagent = isTinyagent();
+
 async function main([name, ...args]: string[]): Promise<number> {
+  const wantsHelp = args[0] === "--help" || args[0] === "-h";
+  if (asTinyagent && (wantsHelp || !TINYAGENT_COMMANDS.includes(name ?? ""))) {
+    const usage = `usage: tinyagent ${TINYAGENT_COMMANDS.join("|")} [FLAGS]`;
+    throw new UserError(`${usage} (this is Satchel ${VERSION}; see \`satchel COMMAND --help\`)`);
+  }
   if (name === "--version" || name === "-V") {
     console.log(`satchel ${VERSION}`);
     return 0;
   }
   const command = COMMANDS.find((command) => command.name === name);
-  if (command === undefined || args[0] === "--help" || args[0] === "-h") {
+  if (command === undefined || wantsHelp) {
     const { showHelp } = await import("./cli/help.ts");
     return showHelp(name, args);
   }
@@ -29,7 +37,7 @@ try {
   Deno.exit(await main(Deno.args));
 } catch (error) {
   const isExpected = error instanceof UserError || !(error instanceof Error);
-  console.error(`satchel: ${isExpected ? messageOf(error) : error.stack}`);
+  console.error(`${asTinyagent ? "" : "satchel: "}${isExpected ? messageOf(error) : error.stack}`);
   if (error instanceof UsageError) console.error("See `satchel --help`.");
   Deno.exit(error instanceof UsageError ? 2 : 1);
 }

@@ -1,5 +1,5 @@
 import { parseArgs, type ParseArgsOptionsConfig } from "node:util";
-import { messageOf, UsageError } from "../core/errors.ts";
+import { messageOf, UsageError, UserError } from "../core/errors.ts";
 
 export const PROFILE_AND_JSON = {
   profile: { type: "string", short: "p" },
@@ -35,4 +35,38 @@ export function parseLeadingFlags<const Options extends ParseArgsOptionsConfig>(
   const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
   const end = tokens.find((token) => token.kind === "positional")?.index ?? args.length;
   return { ...parseFlags(args.slice(0, end), options), positionals: args.slice(end) };
+}
+
+type GoFlags = Record<string, string | boolean | undefined>;
+
+/**
+ * Parses flags by Go's rules, as tinyagent does: one dash or two, up to the first other word. A flag
+ * whose default is a boolean is a switch. A fault is no `UsageError`, since tinyagent exits 1.
+ */
+export function parseGoFlags<Flags extends GoFlags>(
+  args: string[],
+  defaults: Flags,
+  maxPositionals = 0,
+): { values: Flags; positionals: string[] } {
+  const values: GoFlags = { ...defaults };
+  const rest = [...args];
+  while (/^-./.test(rest[0] ?? "")) {
+    const [, name = "", inline] = /^--?([^=]*)(?:=(.*))?$/s.exec(rest.shift()!)!;
+    if (name === "" && inline === undefined) break;
+    if (!Object.hasOwn(defaults, name)) {
+      const known = Object.keys(defaults).map((flag) => `--${flag}`).join(", ") || "none";
+      throw new UserError(`There is no flag --${name}. The flags are: ${known}.`);
+    }
+    const isSwitch = typeof defaults[name] === "boolean";
+    values[name] = isSwitch ? parseSwitch(name, inline) : inline ?? rest.shift();
+    if (values[name] === undefined) throw new UserError(`--${name} needs a value.`);
+  }
+  // The word is not quoted, in case it is a key.
+  if (rest.length > maxPositionals) throw new UserError("There are too many arguments.");
+  return { values: values as Flags, positionals: rest };
+}
+
+function parseSwitch(name: string, text = "true"): boolean {
+  if (/^(1|t|true|0|f|false)$/i.test(text)) return /^[1t]/i.test(text);
+  throw new UserError(`--${name} takes true or false.`);
 }
