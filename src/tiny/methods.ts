@@ -35,13 +35,14 @@ const draftSchema = z.object({
   created_at: count.nullish().transform((time) => time ?? 0),
 });
 
-type Method = (relay: Relay, params: unknown) => unknown;
+export type Method<Subject> = (subject: Subject, params: unknown) => unknown;
 
-function method<Schema extends z.ZodType>(
+/** A method whose handler gets its parameters checked against `schema`. */
+export function method<Subject, Schema extends z.ZodType>(
   schema: Schema,
-  handle: (relay: Relay, params: z.output<Schema>) => unknown,
-): Method {
-  return (relay, params) => handle(relay, parseParams(schema, params));
+  handle: (subject: Subject, params: z.output<Schema>) => unknown,
+): Method<Subject> {
+  return (subject, params) => handle(subject, parseParams(schema, params));
 }
 
 export function parseParams<Schema extends z.ZodType>(
@@ -56,7 +57,7 @@ export function required(name: string, value: string): string {
   return value;
 }
 
-const METHODS: Record<string, Method> = {
+const METHODS: Record<string, Method<Relay>> = {
   identity: ({ identity }) => ({ pubkey: identity.pubkey }),
 
   publish: method(z.object({ event: draftSchema }), async (relay, { event: draft }) => {

@@ -77,7 +77,7 @@ Deno.test("a published event verifies, and no change to it does", () => {
   for (const change of changes) assert.ok(!isAuthentic({ ...PUBLISHED, ...change }));
 });
 
-Deno.test("signatures agree with an independent implementation, for any text and size", () => {
+Deno.test("signatures agree with an independent implementation, for any text and size", async () => {
   const user = newUser();
   const agree = (content: string) => {
     const draft = { kind: 9, tags: [["t", content.slice(0, 50)]], content, created_at: 1 };
@@ -85,11 +85,11 @@ Deno.test("signatures agree with an independent implementation, for any text and
     const theirs = finalizeEvent(draft, Buffer.from(user.secret, "hex"));
     assert.ok(isAuthentic(theirs) && !isAuthentic({ ...theirs, kind: 1 }));
   };
-  fc.assert(fc.property(fc.string({ unit: "binary" }), agree), { ...SEEDED, numRuns: 40 });
+  await fc.assert(fc.property(fc.string({ unit: "binary" }), agree), { ...SEEDED, numRuns: 40 });
   for (const size of [99_000, 2_000_000]) agree("語".repeat(size));
 });
 
-Deno.test("a relay's URL is normalised, and no path leaves its tenant", () => {
+Deno.test("a relay's URL is normalised, and no path leaves its tenant", async () => {
   const base = "https://relay.example.test/r/team";
   assert.equal(relayBase(" WSS://Relay.Example.test:443/r/team// "), base);
   for (const bad of ["relay.example.test", "ftp://a", "https://u:p@a", "https://a/#b"]) {
@@ -97,7 +97,7 @@ Deno.test("a relay's URL is normalised, and no path leaves its tenant", () => {
   }
   assert.equal(routeUrl(base, "/a?filename=b..c"), `${base}/a?filename=b..c`);
   const part = fc.constantFrom("/", "..", ".", "%2e", "%2E", "\\", "a", "\t", " ", "?", "#", "@");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(part), (parts) => {
       try {
         return routeUrl(base, `/${parts.join("")}`).startsWith(`${base}/`);
@@ -109,8 +109,8 @@ Deno.test("a relay's URL is normalised, and no path leaves its tenant", () => {
   );
 });
 
-Deno.test("cutting text keeps to the limit and breaks no character", () => {
-  fc.assert(
+Deno.test("cutting text keeps to the limit and breaks no character", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "grapheme" }), fc.integer({ min: 4, max: 20 }), (text, limit) => {
       const [cut, clipped] = [cutToBytes(text, limit), clip(text, limit)];
       assert.ok(text.startsWith(cut) && cut.isWellFormed() && Buffer.byteLength(cut) <= limit);

@@ -9,10 +9,10 @@ const agent = newUser();
 const judge = (tool, args, draft, allowWrites = true) =>
   signIfAsked(agent, { tags: [], content: "", ...draft }, { tool, args, allowWrites });
 
-Deno.test("a draft is signed only with writes allowed, and only in a kind of its tool", () => {
+Deno.test("a draft is signed only with writes allowed, and only in a kind of its tool", async () => {
   const tools = fc.constantFrom(...READ_TOOLS, ...WRITE_TOOLS.keys(), "constructor");
   const kinds = fc.constantFrom(...[...WRITE_TOOLS.values()].flat(), 0, 5, 22242, 27235, 30392);
-  fc.assert(
+  await fc.assert(
     fc.property(tools, kinds, fc.boolean(), (tool, kind, allowWrites) => {
       const isAllowed = allowWrites && (WRITE_TOOLS.get(tool) ?? []).includes(kind);
       assert.equal("event" in judge(tool, {}, { kind }, allowWrites), isAllowed);

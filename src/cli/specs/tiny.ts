@@ -64,4 +64,14 @@ export const TINY_COMMANDS: Command[] = [
     needs: ["env", "net"],
     load: () => import("../rpc.ts"),
   },
+  {
+    name: "connector",
+    summary:
+      "Serve the tiny platform on standard input and output (the Hermes gateway starts this)",
+    usage: [""],
+    flags: {},
+    examples: ["satchel connector < /dev/null"],
+    needs: ["read", "write", "env", "sys", "net"],
+    load: () => import("../connector.ts"),
+  },
 ];
