@@ -14,7 +14,8 @@ export function toolsets(names: string[], settings: Settings): ToolSource {
     list: () =>
       tools.map(schemaOf).map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters })),
     async call(name, args, signal, approve) {
-      const result = await invoke(name, args, { cwd: Deno.cwd(), settings, signal, approve });
+      const context = { cwd: Deno.cwd(), settings, signal, approve, longLived: true };
+      const result = await invoke(name, args, context);
       const content = [{ type: "text", text: JSON.stringify(result) }];
       return { content, structuredContent: result, isError: Boolean(result.error) };
     },
