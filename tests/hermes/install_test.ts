@@ -81,6 +81,7 @@ Deno.test("install notices the original plugins", async () => {
     "config.yaml": "plugins:\n  enabled: [hermes-js-plugin-builder, tinyagent]\n" +
       "memory:\n  provider: perseus-vault\n",
     "plugins/agentlair/plugin.yaml": "name: agentlair",
+    "plugins/perseus-vault/plugin.yaml": "name: perseus-vault",
   }, machine.hermesHome);
   const { stdout } = await machine.satchel(["install"]);
   assert.match(stdout, /hermes plugins disable hermes-js-plugin-builder/);
