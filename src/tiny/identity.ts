@@ -33,7 +33,7 @@ export function parseIdentity(value: string | undefined, name = KEY_VARIABLE): I
 }
 
 /** Hermes leaves the placeholder of an unset variable as it is. */
-export function isSet(value: string | undefined): value is string {
+function isSet(value: string | undefined): value is string {
   return value !== undefined && !/^(\$\{.*\})?$/.test(value.trim());
 }
 

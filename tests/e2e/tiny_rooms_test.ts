@@ -284,12 +284,36 @@ test("after a crash, what was unfinished runs again, in order, and nothing else 
   const inRoom = t.asked.map(({ name }) => name).filter((name) => !["job", "quick"].includes(name));
   assert.deepEqual(inRoom, ["done", "cut", "cut", "first", "second"]);
 
+  // A conversation's next turn starts only when the end of the last one is on record.
+  ask("<third>", { created_at: created_at + 2 });
+  await heard(/Answer to third/);
   await gateway.stop("SIGTERM");
   delete scripts.job;
   await t.start();
   await heard(/^Answer to job$/, { kinds: [43004] });
   assert.deepEqual([task, finishedTask].map(t.course), [[43002, 43004], [43002, 43004]]);
   assert.deepEqual(["quick", "second", "job"].map(t.timesAsked), [1, 1, 3]);
+});
+
+test("a turn is not run again when the gateway is killed just as its reply arrives", async () => {
+  await using t = await setUp();
+  const gateway = await t.start();
+  const killed = Promise.withResolvers();
+  t.machine.write({ "notes.txt": "notes" });
+  t.scripts.close = () => `Close call\nMEDIA:${t.machine.work}/notes.txt`;
+  t.relay.intercept = async (_route, proceed) => {
+    const response = await proceed();
+    if (t.relay.events.at(-1).content.includes("notes.txt")) {
+      t.relay.intercept = (_route, proceed) => proceed();
+      killed.resolve(await gateway.stop("SIGKILL"));
+    }
+    return response;
+  };
+  const task = t.ask("<close>", { kind: 43001 });
+  await killed.promise;
+  await t.start();
+  await t.heard(/^Close call\nPosted notes\.txt$/, { kinds: [43004] });
+  assert.deepEqual([t.course(task), t.timesAsked("close")], [[43002, 43004], 1]);
 });
 
 test("a cron job is delivered to the home channel", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Pacer } from "../../src/tiny/connector/pacer.ts";
+import { nowSeconds } from "../../src/tiny/event.ts";
 import { AGENT_KINDS } from "../fakes/relay_rules.ts";
 import { eventually } from "../support/processes.ts";
 import { SEEDED } from "../support/properties.ts";
@@ -33,17 +34,28 @@ Deno.test("at a low rate edits merge and typing yields, so the final words get t
   const connector = await t.connect();
   const { id } = await connector.send("0", { role: "draft" });
   const edit = (text, is_final) => connector.result("edit", { room: "build", id, text, is_final });
-  for (let i = 1; i <= 30; i++) await edit(`${i}`, false);
+  for (let i = 1; i <= 30; i++) await connector.send(`${i}`, { role: "tool" });
+  for (let i = 1; i <= 30; i++) await edit(`edit ${i}`, false);
   await connector.result("typing", { room: "build" });
-  await connector.send("a tool line", { role: "tool" });
   await edit("whole", true);
   await connector.send("final");
   await t.relay.next({}, /final/);
 
   const sent = t.relay.attempts.map(({ event, accepted }) => accepted && event.content);
   assert.deepEqual(sent, ["0", "1", "2", "3", "4", "5", "whole", "final"]);
+});
+
+Deno.test("a stream's edits have rising times that keep to the clock, and the last one arrives", async () => {
+  await using t = new Rooms();
+  const connector = await t.connect();
+  const { id } = await connector.send("0", { role: "draft" });
+  for (let i = 1; i <= 100; i++) {
+    await connector.result("edit", { room: "build", id, text: `${i}`, is_final: false });
+  }
+  await t.relay.next({ kinds: [40003] }, /^100$/);
   const times = t.relay.find({ kinds: [40003] }).map((event) => event.created_at);
   assert.deepEqual(times, [...new Set(times)].sort());
+  assert.ok(times.at(-1) <= nowSeconds());
 });
 
 Deno.test("a rate that someone else has spent, or a paused grant, only delays a reply", async () => {

@@ -51,16 +51,26 @@ class Sending(BasePlatformAdapter):  # type: ignore[misc]
         **_: Any,
     ) -> Any:
         role = _role_of(metadata or {})
+        turn = CURRENT.get()
+        is_whole = role == "final" and turn is not None and turn.owes_nothing()
         common = {"reply_to": reply_to, "mentions": (metadata or {}).get("mentions") or []}
+        parts = self.truncate_message(content, MAX_MESSAGE_LENGTH)
         results = []
-        for text in self.truncate_message(content, MAX_MESSAGE_LENGTH):
-            results.append(
-                await self.say("send", chat_id, metadata, text=text, role=role, **common)
-            )
+        for index, text in enumerate(parts):
+            part = {"text": text, "part": index, "role": "notice" if index else role, **common}
+            part["completes_reply"] = is_whole and index == len(parts) - 1
+            results.append(await self.say("send", chat_id, metadata, **part))
             if not results[-1].success:
                 return results[-1]
-            role = "notice"
         return results[0]
+
+    def extract_media(self, content: str) -> Any:
+        """Hermes calls this on a finished reply, before it sends any part of it."""
+        media, text = super().extract_media(content)
+        if turn := CURRENT.get():
+            others = self.extract_images(text)[0] + self.extract_local_files(text)[0]
+            turn.files_owed = len(media) + len(others)
+        return media, text
 
     async def edit_message(
         self, chat_id: str, message_id: str, content: str, *, finalize: bool = False, **_: Any
@@ -93,7 +103,10 @@ class Sending(BasePlatformAdapter):  # type: ignore[misc]
         metadata: Message | None = None,
         **_: Any,
     ) -> Any:
+        if (turn := CURRENT.get()) and turn.files_owed:
+            turn.files_owed -= 1
         file = {
+            "completes_reply": turn is not None and turn.owes_nothing(),
             "path": os.path.abspath(file_path),
             "name": file_name,
             "type": mimetypes.guess_type(file_name or file_path)[0],

@@ -17,6 +17,11 @@ class Turn:
     delivery: str = "refused"
     agent: str | None = None
     reply_was_lost: bool = False
+    # How many files of the reply are still to be posted, once Hermes has the reply.
+    files_owed: int | None = None
+
+    def owes_nothing(self) -> bool:
+        return self.agent == "completed" and self.files_owed == 0
 
 
 # Hermes carries the context into the agent's thread, and from there into its calls to the adapter.

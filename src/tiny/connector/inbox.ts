@@ -73,6 +73,16 @@ export class Inbox {
     );
   }
 
+  /** The whole of its reply is in the outbox, so nothing would be gained by running it again. */
+  markAnswered(id: string): void {
+    this.store.run("UPDATE inbox SET is_answered = 1 WHERE id = ?", id);
+  }
+
+  /** Answered entries whose gateway died before it could report their end. */
+  answeredBeforeCrash(): Entry[] {
+    return this.#select("gateway IS NOT NULL AND gateway != ? AND is_answered", this.gateway);
+  }
+
   /** Puts back every running entry except those that the gateway says it still has. */
   recover(stillRunning: string[]): void {
     this.store.run(

@@ -57,8 +57,10 @@ export class Outbox {
   /** Stores the event in the caller's transaction, if there is one. */
   add(event: NostrEvent, { isEssential, topic }: Queueing): void {
     this.store.run(
-      "INSERT OR REPLACE INTO outbox (id, event, room, is_essential, topic) VALUES (?, ?, ?, ?, ?)",
-      ...[event.id, JSON.stringify(event), roomOf(event), Number(isEssential), topic ?? null],
+      `INSERT OR REPLACE INTO outbox (id, event, room, created_at, is_essential, topic)
+       VALUES (?, ?, ?, ?, ?, ?)`,
+      ...[event.id, JSON.stringify(event), roomOf(event), event.created_at],
+      ...[Number(isEssential), topic ?? null],
     );
     this.#wake();
   }
@@ -114,10 +116,12 @@ export class Outbox {
   #next(): { event: string; attempts: number } | undefined {
     if (!this.#pacer.allows("essential")) return undefined;
     const held = [...this.#retryAt].filter(([, time]) => time > Date.now()).map(([room]) => room);
+    // An edit that is dated ahead waits for its second, so a stream's dates keep to the clock.
+    const minorUpTo = this.#pacer.allows("minor") ? nowSeconds() : 0;
     return this.store.get(
       `SELECT event, attempts FROM outbox WHERE room NOT IN (SELECT value FROM json_each(?))
-       ${this.#pacer.allows("minor") ? "" : "AND is_essential"} ORDER BY seq LIMIT 1`,
-      JSON.stringify(held),
+       AND (is_essential OR created_at <= ?) ORDER BY seq LIMIT 1`,
+      ...[JSON.stringify(held), minorUpTo],
     );
   }
 

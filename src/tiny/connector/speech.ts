@@ -15,13 +15,20 @@ const TYPING_SECONDS = 30;
 const TYPING_REPEAT_MS = 20_000;
 
 const optional = z.string().nullish();
-const inRoom = z.object({ room: z.string().min(1), turn: optional });
+const inRoom = z.object({
+  room: z.string().min(1),
+  turn: optional,
+  /** This is the last part of the turn's reply. */
+  completes_reply: z.boolean().default(false),
+});
 const posting = inRoom.extend({ call: z.string(), thread: optional, reply_to: optional });
 
 const sendSchema = posting.extend({
   text: z.string(),
   role: z.enum(["final", "draft", "tool", "notice"]),
   mentions: z.array(z.string()).default([]),
+  /** Which part of a split text it is, from 0. Readers sort by time, so each gets its own second. */
+  part: z.int().min(0).default(0),
 });
 const fileSchema = posting.extend({
   path: z.string(),
@@ -39,12 +46,12 @@ const editSchema = inRoom.extend({ id: z.string(), text: z.string(), is_final: z
 export function speechMethods(): Record<string, Method<Parts>> {
   const typedAt = new Map<string, number>();
   return {
-    send: post(sendSchema, async (parts, { text, role, mentions, call, ...place }) => {
+    send: post(sendSchema, async (parts, { text, role, mentions, part, call, ...place }) => {
       const { kind, tags } = await parts.posts.route(place);
       const draft = { kind, tags: [...tags, ...mentionTags(text, mentions)], content: text };
       return parts.store.transaction(() => {
-        const event = parts.posts.add(draft, role, call);
-        noteForTask(parts, place, { id: event.id, role, text });
+        const event = parts.posts.add({ ...draft, created_at: nowSeconds() + part }, role, call);
+        noteForTurn(parts, place, { id: event.id, role, text });
         return event;
       });
     }),
@@ -60,7 +67,7 @@ export function speechMethods(): Record<string, Method<Parts>> {
       };
       return parts.store.transaction(() => {
         const event = parts.posts.add(draft, "file", request.call);
-        noteForTask(parts, request, { id: event.id, role: "file", text: name });
+        noteForTurn(parts, request, { id: event.id, role: "file", text: name });
         return event;
       });
     }),
@@ -79,7 +86,7 @@ export function speechMethods(): Record<string, Method<Parts>> {
       const original = await parts.posts.own(place.room, id);
       const role = is_final && original.role === "draft" ? "final" : original.role;
       const edit = parts.posts.edit(original, text, is_final);
-      if (role !== "file") noteForTask(parts, place, { id, role, text });
+      if (role !== "file") noteForTurn(parts, place, { id, role, text });
       return { ...await receipt(parts, edit), id };
     }),
 
@@ -118,11 +125,12 @@ async function receipt(
   return { id, is_queued: verdict.isQueued };
 }
 
-function noteForTask(
+function noteForTurn(
   { inbox, tasks }: Parts,
-  { turn, room }: z.output<typeof inRoom>,
+  { turn, room, completes_reply }: z.output<typeof inRoom>,
   posted: { id: string; role: Role; text: string },
 ): void {
+  if (turn && completes_reply) inbox.markAnswered(turn);
   const request = turn ? inbox.get(turn)?.event : undefined;
   if (request?.kind === KIND.taskRequest && roomOf(request) === room) tasks.note(request, posted);
 }

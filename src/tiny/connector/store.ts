@@ -15,7 +15,7 @@ const MIGRATIONS = [`
   CREATE TABLE inbox (
     seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, event TEXT NOT NULL, kind INTEGER NOT NULL,
     lane TEXT NOT NULL, is_head INTEGER NOT NULL, is_urgent INTEGER NOT NULL, gateway TEXT,
-    due_at INTEGER NOT NULL DEFAULT 0,
+    is_answered INTEGER NOT NULL DEFAULT 0, due_at INTEGER NOT NULL DEFAULT 0,
     refusals INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0
   );
   CREATE INDEX inbox_lanes ON inbox (lane, seq);
@@ -26,9 +26,9 @@ const MIGRATIONS = [`
   -- Signed events that the relay has not taken yet. A row replaces one with the same "topic".
   CREATE TABLE outbox (
     seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, event TEXT NOT NULL, room TEXT NOT NULL,
-    is_essential INTEGER NOT NULL, topic TEXT UNIQUE, attempts INTEGER NOT NULL DEFAULT 0
+    created_at INTEGER NOT NULL, is_essential INTEGER NOT NULL, topic TEXT UNIQUE,
+    attempts INTEGER NOT NULL DEFAULT 0
   );
-  CREATE INDEX outbox_essential ON outbox (seq) WHERE is_essential;
 
   -- The agent's recent messages. "call" lets the adapter repeat a request without posting twice.
   CREATE TABLE posts (

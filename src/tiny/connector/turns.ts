@@ -36,6 +36,7 @@ export class Turns {
   /** `running` are the turns that the adapter still has from an earlier connector. */
   recover(running: string[]): void {
     const { inbox, notify } = this.parts;
+    for (const { event } of inbox.answeredBeforeCrash()) this.#end(event, "result");
     inbox.recover(running);
     // These were cancelled, and that connector died before it could say so.
     for (const turn of running.filter((id) => !inbox.get(id))) notify({ event: "stop", turn });

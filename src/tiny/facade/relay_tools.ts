@@ -39,7 +39,7 @@ export type ToolListing = z.output<typeof listingSchema>;
 export type CallResult = z.output<typeof resultSchema>;
 
 /** Its message starts with `permission:`, `transport:` or `relay:`, which tells an agent what to do. */
-export class RelayToolError extends Error {
+class RelayToolError extends Error {
   override name = "RelayToolError";
 }
 
