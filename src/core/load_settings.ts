@@ -12,12 +12,12 @@ export async function loadSettings(profile?: string): Promise<Settings> {
   const text = readTextIfPresent(path);
   if (text === undefined) return { hermesHome, env, config: {} };
 
-  const { parseConfig } = await import("./config_yaml.ts");
+  const { configData } = await import("./config_yaml.ts");
   const expand = (_key: unknown, value: unknown) =>
     typeof value === "string"
       ? value.replace(/\$\{([^}]+)\}/g, (reference, name) => env[name] ?? reference)
       : value;
-  return { hermesHome, env, config: parseConfig(text, path).toJS({ reviver: expand }) };
+  return { hermesHome, env, config: configData(text, path, expand) };
 }
 
 function readDotEnv(path: string): Settings["env"] {

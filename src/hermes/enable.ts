@@ -1,7 +1,7 @@
 /** Switches a plugin on or off in the text of config.yaml, and proves that nothing else changed. */
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { parseConfig } from "../core/config_yaml.ts";
+import { configData } from "../core/config_yaml.ts";
 import { UserError } from "../core/errors.ts";
 import { withoutBom } from "../core/files.ts";
 import { valueAt } from "../core/settings.ts";
@@ -115,7 +115,7 @@ function apartFrom(name: string, config: unknown): unknown {
 }
 
 function dataOf({ path, text }: ConfigFile): unknown {
-  return parseConfig(text, path).toJS();
+  return configData(text, path);
 }
 
 function listAt(config: unknown, keys: string[]): unknown[] {

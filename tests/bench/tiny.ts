@@ -5,6 +5,7 @@ import { FakeRelay } from "../fakes/relay.ts";
 import { connectMcp } from "../mcp/client.ts";
 import { Machine, SATCHEL } from "../support/machine.ts";
 import { Rooms } from "../tiny/connector_harness.ts";
+import { LineClient } from "../tiny/line_client.ts";
 import { compare, describeStore, pause, timed } from "./measure.ts";
 
 /** Signed messages with one second each, the last of them from now. */
@@ -28,15 +29,21 @@ export const SPEED = {
     await using relay = new FakeRelay();
     relay.events.push(...history(relay.addMember(), 10_000));
     const env = { TINY_PRIVATE_KEY: relay.addAgent().secret };
-    const query = [SATCHEL, "call", "--relay", relay.url, "query", '{"filter": {"kinds": [9]}}'];
     const text = JSON.stringify(relay.events);
     await compare("catching up on 10,000 events, beside verifying them in JavaScript", {
       target: 0.7,
-      rounds: 3,
+      rounds: 5,
       ours: () =>
-        timed(async () =>
-          assert.equal(JSON.parse((await machine.exec(query, { env })).stdout).length, 10_000)
-        ),
+        timed(async () => {
+          await using rpc = new LineClient(
+            machine.spawn([SATCHEL, "rpc", "--relay", relay.url], { env }),
+          );
+          let count = 0;
+          await new Promise((resolve) => {
+            rpc.onMessage = ({ event }) => event === "event" && ++count === 10_000 && resolve();
+            rpc.call("subscribe", { subscription: "all", filter: { kinds: [9] } });
+          });
+        }),
       theirs: () => timed(() => Promise.resolve(assert.ok(JSON.parse(text).every(verifyEvent)))),
     });
   },

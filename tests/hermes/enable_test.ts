@@ -59,9 +59,11 @@ Deno.test("enabling and disabling restores every byte, in any layout", () => {
   }
 });
 
-Deno.test("enabling and disabling restores every byte of a generated config", () => {
+Deno.test("enabling and disabling restores every byte of a generated config", async () => {
   const names = fc.option(fc.array(fc.constantFrom("a", "b-c", "satchel", "satchel2")));
-  const other = fc.dictionary(fc.stringMatching(/^[a-z]{2,6}$/), fc.jsonValue({ maxDepth: 2 }));
+  const other = fc.dictionary(fc.stringMatching(/^[a-z]{2,6}$/), fc.jsonValue({ maxDepth: 2 }))
+    // The generator would write this key bare, where it means a merge.
+    .filter((data) => !JSON.stringify(data).includes('"<<"'));
   const plugins = fc.record({ disabled: names, entries: other, enabled: names }, {
     requiredKeys: [],
   });
@@ -75,7 +77,7 @@ Deno.test("enabling and disabling restores every byte of a generated config", ()
     const config = { ...a, ...plugins && { plugins }, ...b };
     assertRoundTrip(stringify(config, { ...style, version: "1.1", aliasDuplicateObjects: false }));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 Deno.test("disabling keeps what the user changed after enabling", () => {

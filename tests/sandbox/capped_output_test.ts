@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { CappedOutput } from "../../src/sandbox/capped_output.ts";
 import { chunked, SEEDED } from "../support/properties.ts";
 
-Deno.test("capped output is a head and a tail of the stream, however it arrives", () => {
+Deno.test("capped output is a head and a tail of the stream, however it arrives", async () => {
   const text = fc.string({ unit: "binary", maxLength: 400, size: "max" });
   const property = fc.property(chunked(text), fc.integer({ min: 64, max: 900 }), (input, limit) => {
     const output = new CappedOutput(limit);
@@ -17,5 +17,5 @@ Deno.test("capped output is a head and a tail of the stream, however it arrives"
     assert.equal(Buffer.byteLength(head + tail) + Number(omitted), size);
     assert.ok(Buffer.byteLength(output.text()) <= limit);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });

@@ -116,13 +116,15 @@ def _await_answer(
 
 def _backends() -> dict[str, Backend]:
     # Hermes imports each plugin folder under its own name, and may import one again.
-    shared = sys.modules.setdefault("_satchel_backends", types.ModuleType("_satchel_backends"))
+    name = "_satchel_backends"
+    shared = sys.modules.get(name) or sys.modules.setdefault(name, types.ModuleType(name))
     backends: dict[str, Backend] = vars(shared).setdefault("by_home", {})
     return backends
 
 
 def backend_for(home: str, registration: Registration) -> Backend:
-    return _backends().setdefault(home, Backend(home, registration))
+    backends = _backends()
+    return backends.get(home) or backends.setdefault(home, Backend(home, registration))
 
 
 def close_backend(home: str) -> None:

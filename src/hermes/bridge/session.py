@@ -17,7 +17,7 @@ from .registration import Registration
 def hermes_home() -> str:
     from hermes_constants import get_hermes_home
 
-    return str(get_hermes_home().absolute())
+    return os.path.abspath(get_hermes_home())
 
 
 def working_directory(task_id: str | None) -> str:
@@ -36,8 +36,7 @@ def settings(registration: Registration) -> dict[str, Any]:
     home = hermes_home()
     paths = tuple(map(tuple, registration["config_paths"]))
     config = _config(paths, home, _stamp(f"{home}/config.yaml"), _stamp(f"{home}/.env"))
-    env = {name: value for name in registration["variables"] if (value := variable(name))}
-    return {"hermesHome": home, "config": config, "env": env}
+    return {"hermesHome": home, "config": config, "env": _variables(registration["variables"])}
 
 
 @functools.lru_cache(maxsize=16)
@@ -65,14 +64,17 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 
 def variable(name: str) -> str | None:
-    """A variable of the current profile, and never of another."""
+    return _variables([name]).get(name)
+
+
+def _variables(names: list[str]) -> dict[str, str]:
+    """Those that are set in the current profile, and never another's."""
     from agent.secret_scope import UnscopedSecretError, get_secret
 
     try:
-        value: str | None = get_secret(name)
+        return {name: value for name in names if (value := get_secret(name))}
     except UnscopedSecretError:
-        return None
-    return value
+        return {}
 
 
 def approve(tool_name: str, request: dict[str, str]) -> bool:
