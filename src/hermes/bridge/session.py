@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 from .registration import Registration
@@ -69,12 +70,14 @@ def variable(name: str) -> str | None:
 
 def _variables(names: list[str]) -> dict[str, str]:
     """Those that are set in the current profile, and never another's."""
-    from agent.secret_scope import UnscopedSecretError, get_secret
+    from agent.secret_scope import UnscopedSecretError, build_profile_secret_scope, get_secret
 
     try:
         return {name: value for name in names if (value := get_secret(name))}
     except UnscopedSecretError:
-        return {}
+        # A multiplexed gateway opens no scope as it sets up the profile that it started in.
+        own = build_profile_secret_scope(Path(hermes_home()))
+        return {name: own[name] for name in names if own.get(name)}
 
 
 def approve(tool_name: str, request: dict[str, str]) -> bool:

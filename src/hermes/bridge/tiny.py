@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from . import session
 from .registration import Registration
 from .tiny_turn import note_agent_end, note_agent_start
 
@@ -33,15 +34,7 @@ def register(ctx: Any, registration: Registration) -> None:
 
 
 def setting(name: str) -> str:
-    """A variable of the profile whose adapter is being made, and never of another."""
-    from agent.secret_scope import UnscopedSecretError, build_profile_secret_scope, get_secret
-    from hermes_constants import get_hermes_home
-
-    try:
-        return get_secret(name) or ""
-    except UnscopedSecretError:
-        # A multiplexed gateway opens a scope for every profile but the one that it started in.
-        return build_profile_secret_scope(get_hermes_home()).get(name) or ""
+    return session.variable(name) or ""
 
 
 def _is_configured(config: Any) -> bool:
