@@ -1,7 +1,7 @@
 /** deno task build [--format compile|archive] [--target NAME|all]... [--install [--bin DIR]] */
-import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { sha256 } from "./src/core/digest.ts";
 import { messageOf, UserError } from "./src/core/errors.ts";
 import { removeIfPresent, writeAtomically } from "./src/core/files.ts";
 import { userHome } from "./src/core/paths.ts";
@@ -31,7 +31,7 @@ async function build(name: string, target: Target, format: string): Promise<void
   const bytes = await Deno.readFile(output);
   writeAtomically(
     `${output}.sha256`,
-    `${createHash("sha256").update(bytes).digest("hex")}  ${name}\n`,
+    `${sha256(bytes)}  ${name}\n`,
   );
   const caveat = target.isLocal ? "" : ", not run: it is for another system";
   console.log(`Built dist/${name} (${format} form, ${Math.round(bytes.length / 1e6)} MB${caveat})`);

@@ -8,7 +8,8 @@ import { VERSION } from "./core/version.ts";
 const asTinyagent = isTinyagent();
 
 async function main([name, ...args]: string[]): Promise<number> {
-  const wantsHelp = args[0] === "--help" || args[0] === "-h";
+  // The second word may follow a subcommand, but after a script's name it is the script's.
+  const wantsHelp = args.slice(0, name === "run" ? 1 : 2).some((arg) => /^(--help|-h)$/.test(arg));
   if (asTinyagent && (wantsHelp || !TINYAGENT_COMMANDS.includes(name ?? ""))) {
     const usage = `usage: tinyagent ${TINYAGENT_COMMANDS.join("|")} [FLAGS]`;
     throw new UserError(`${usage} (this is Satchel ${VERSION}; see \`satchel COMMAND --help\`)`);

@@ -1,7 +1,7 @@
 /** Switches a plugin on or off in the text of config.yaml, and proves that nothing else changed. */
-import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { configData } from "../core/config_yaml.ts";
+import { sha256 } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { withoutBom } from "../core/files.ts";
 import { valueAt } from "../core/settings.ts";
@@ -46,12 +46,12 @@ export function enablePlugin(file: ConfigFile, name: string): { text: string; un
         "take that name out of plugins.disabled, then try again.",
     );
   }
-  return { text, undo: { splices, sha256: digest(text) } };
+  return { text, undo: { splices, sha256: sha256(text) } };
 }
 
 /** Restores the original bytes where it can, and keeps whatever the user has changed since. */
 export function disablePlugin(file: ConfigFile, name: string, undo?: Undo): string {
-  if (undo?.sha256 === digest(file.text)) {
+  if (undo?.sha256 === sha256(file.text)) {
     return undo.splices.map(invertSplice).reduceRight(applySplice, file.text);
   }
   const before = dataOf(file);
@@ -121,8 +121,4 @@ function dataOf({ path, text }: ConfigFile): unknown {
 function listAt(config: unknown, keys: string[]): unknown[] {
   const value = valueAt(config, ...keys);
   return Array.isArray(value) ? value : [];
-}
-
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -10,6 +10,9 @@ import { readBinaries, type Target } from "./targets.ts";
 
 const COMPILE_TIMEOUT_MS = 120_000;
 
+/** Satchel mostly waits, so a small heap and one compiler fewer are worth more than peak speed. */
+const V8_FLAGS = "--optimize-for-size,--no-maglev";
+
 /** A shell script followed by all the files, which it unpacks and runs. */
 export async function writeArchive(output: string, target: Target): Promise<void> {
   const program = (await buildProgram({ form: "archive" })).map(hideDynamicImports);
@@ -17,6 +20,7 @@ export async function writeArchive(output: string, target: Target): Promise<void
   const script = await Deno.readTextFile(new URL("header.sh", import.meta.url));
   const header = script
     .replace("@PAYLOAD@", hashOf(files))
+    .replace("@V8_FLAGS@", V8_FLAGS)
     .replace("@TARGET@", target.name)
     .replace("@FIRST_PAYLOAD_LINE@", String(script.split("\n").length));
   await Deno.writeFile(output, Buffer.concat([Buffer.from(header), pack(files)]), { mode: 0o755 });
@@ -36,7 +40,7 @@ export async function writeCompiled(output: string, target: Target): Promise<voi
       args: [
         ...["compile", "--allow-all", "--no-prompt", "--no-config", "--no-lock", "--no-check"],
         ...[
-          "--v8-flags=--optimize-for-size",
+          `--v8-flags=${V8_FLAGS}`,
           "--include=payload.tar.gz",
           `--target=${target.triple}`,
           `--output=${output}`,
@@ -44,7 +48,8 @@ export async function writeCompiled(output: string, target: Target): Promise<voi
         ],
       ],
       cwd: stage,
-      env: { RUST_BACKTRACE: "0" },
+      // The compiled program keeps the choice of certificate stores that it was built with.
+      env: { RUST_BACKTRACE: "0", DENO_TLS_CA_STORE: "system,mozilla" },
       signal: AbortSignal.timeout(COMPILE_TIMEOUT_MS),
     }).output();
     if (success) return;

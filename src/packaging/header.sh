@@ -77,4 +77,4 @@ export SATCHEL_EXECUTABLE="$0" DENO_DIR="$cache/$payload/deno-dir" DENO_NO_UPDAT
   DENO_NO_PACKAGE_JSON=1 DENO_DISABLE_NODE_SHIM=1 \
   DENO_TLS_CA_STORE="${DENO_TLS_CA_STORE:-system,mozilla}"
 exec "$cache/$payload/deno" run --allow-all --no-prompt --no-config --no-lock --no-remote --no-npm \
-  --v8-flags=--optimize-for-size "$cache/$payload/main.js" "$@"
+  --v8-flags=@V8_FLAGS@ "$cache/$payload/main.js" "$@"

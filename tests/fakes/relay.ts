@@ -10,8 +10,8 @@
  */
 import assert from "node:assert/strict";
 import { matchFilter } from "nostr-tools/filter";
+import { sha256 } from "../../src/core/digest.ts";
 import { generateKeys, parseIdentity } from "../../src/tiny/identity.ts";
-import { sha256Hex } from "../../src/tiny/relay/http.ts";
 import { serve } from "../support/loopback.ts";
 import { eventually } from "../support/processes.ts";
 import { isSigned, Rules } from "./relay_rules.ts";
@@ -86,7 +86,7 @@ export class FakeRelay {
   /** Stores a file, and returns the `imeta` tag that attaches it. */
   attach(filename: string, content: string, type = "text/plain") {
     const data = Buffer.from(content);
-    const hash = sha256Hex(data);
+    const hash = sha256(data);
     this.files.set(hash, { data, type });
     const url = `${this.url}/media/${hash}`;
     return [
@@ -155,12 +155,12 @@ export class FakeRelay {
   #answerForFiles(route: string, request: Request, data: Uint8Array): Response {
     const room = /^\/rooms\/(.+)\/attachments$/.exec(route)?.[1];
     if (request.method === "PUT" && this.rules.rooms.includes(room)) {
-      const sha256 = sha256Hex(data);
+      const hash = sha256(data);
       const type = request.headers.get("Content-Type") ?? "application/octet-stream";
       const filename = new URL(request.url).searchParams.get("filename");
-      this.files.set(sha256, { data, type });
-      const url = `${this.url}/media/${sha256}`;
-      return Response.json({ url, sha256, size: data.length, type, filename, room });
+      this.files.set(hash, { data, type });
+      const url = `${this.url}/media/${hash}`;
+      return Response.json({ url, sha256: hash, size: data.length, type, filename, room });
     }
     const file = this.files.get(/^\/media\/(\w{64})/.exec(route)?.[1]);
     if (!file) return new Response("not found", { status: 404 });

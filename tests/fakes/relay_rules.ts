@@ -1,6 +1,6 @@
 /** Who may do what on the fake relay: proofs, grants and their rate, rooms and tasks. */
+import { sha256 } from "../../src/core/digest.ts";
 import { eventSchema, nowSeconds, tagValue, tagValues } from "../../src/tiny/event.ts";
-import { sha256Hex } from "../../src/tiny/relay/http.ts";
 import { isAuthentic } from "../../src/tiny/signatures.ts";
 
 export const AGENT_KINDS = [9, 11, 12, 20002, 40003, 43002, 43003, 43004, 43006];
@@ -52,7 +52,7 @@ export class Rules {
       "token was signed for another URL": tagValue(proof, "u") !== request.url,
       "token was signed for another method": tagValue(proof, "method") !== request.method,
       "token payload hash does not match the body": body.length > 0 &&
-        tagValue(proof, "payload") !== sha256Hex(body),
+        tagValue(proof, "payload") !== sha256(body),
     };
     this.#proofs.add(proof.id);
     const fault = Object.keys(faults).find((fault) => faults[fault]);

@@ -2,12 +2,12 @@
 import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
+import { sha256 } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import { readTextIfPresent, withoutBom } from "../../core/files.ts";
 import { isProfile } from "../../core/home.ts";
 import { parseJson } from "../../core/validate.ts";
 import { relayBase } from "../relay/address.ts";
-import { sha256Hex } from "../relay/http.ts";
 import { OVERLAP_SECONDS } from "../relay/subscription.ts";
 import type { RoomSettings } from "./settings.ts";
 
@@ -25,7 +25,7 @@ export interface ImportedCursor {
 }
 
 export function hashedName(...parts: string[]): string {
-  return sha256Hex(parts.join("\0")).slice(0, 24);
+  return sha256(parts.join("\0")).slice(0, 24);
 }
 
 /** tinyagent hashes the URL as it was written, so each likely spelling has a lock. */

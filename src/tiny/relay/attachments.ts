@@ -1,9 +1,10 @@
 /** Files in rooms, checked both ways for origin, size and hash. */
 import { basename } from "node:path";
 import * as z from "zod";
+import { sha256 } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import type { NostrEvent } from "../event.ts";
-import { jsonOf, MAX_BODY_MIB, refusalOf, sha256Hex } from "./http.ts";
+import { jsonOf, MAX_BODY_MIB, refusalOf } from "./http.ts";
 import type { Relay } from "./relay.ts";
 
 export const MAX_FILE_BYTES = MAX_BODY_MIB * 1024 * 1024;
@@ -39,7 +40,7 @@ export async function upload(
   });
   if (!answer.ok) throw refusalOf(answer);
   const descriptor = descriptorSchema.safeParse(jsonOf(answer)).data;
-  if (descriptor?.sha256 === sha256Hex(data)) return descriptor;
+  if (descriptor?.sha256 === sha256(data)) return descriptor;
   throw new UserError("the relay stored other bytes than were sent");
 }
 
@@ -51,7 +52,7 @@ export async function download(
   const answer = await relay.send(path);
   if (!answer.ok) throw refusalOf(answer);
   const hash = MEDIA_PATH.exec(path)?.[1];
-  if (hash && sha256Hex(answer.body) !== hash) throw new UserError("its bytes have another hash");
+  if (hash && sha256(answer.body) !== hash) throw new UserError("its bytes have another hash");
   return { data: answer.body, type: answer.headers.get("Content-Type") ?? "" };
 }
 

@@ -1,7 +1,9 @@
 /** HTTP to a relay, with a NIP-98 proof on every attempt. */
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { sha256 } from "../../core/digest.ts";
 import { messageOf } from "../../core/errors.ts";
 import { valueAt } from "../../core/settings.ts";
+import { readAtMost } from "../../core/streams.ts";
 import { parseJson } from "../../core/validate.ts";
 import { KIND } from "../event.ts";
 import type { Identity } from "../identity.ts";
@@ -30,10 +32,6 @@ export interface HttpAnswer {
   statusText: string;
   headers: Headers;
   body: Buffer;
-}
-
-export function sha256Hex(data: Uint8Array | string): string {
-  return createHash("sha256").update(data).digest("hex");
 }
 
 /** Resolves whatever the status. Redirects are followed only within the origin. */
@@ -94,20 +92,15 @@ async function follow(url: string, request: HttpRequest, redirects: number): Pro
 function proof(identity: Identity, url: string, method: string, body?: Uint8Array): string {
   // A relay takes each proof once, and two equal requests in one second would share an id.
   const tags = [["u", url], ["method", method], ["nonce", randomBytes(12).toString("hex")]];
-  if (body?.length) tags.push(["payload", sha256Hex(body)]);
+  if (body?.length) tags.push(["payload", sha256(body)]);
   const event = identity.sign({ kind: KIND.httpAuth, tags, content: "" });
   return `Nostr ${Buffer.from(JSON.stringify(event)).toString("base64")}`;
 }
 
 async function readBody(response: Response, maxMib: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > maxMib * 1024 * 1024) throw unusable(`response exceeds ${maxMib} MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const body = await readAtMost(response.body, maxMib);
+  if (!body) throw unusable(`response exceeds ${maxMib} MiB`);
+  return body;
 }
 
 /** An answer that asking again would not improve. */

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { sha256 } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import { valueAt } from "../../core/settings.ts";
 import type { Report } from "../../core/tool.ts";
@@ -46,9 +46,13 @@ export async function packPlugin(
   const file = join(output, `${id}-${version}.hpkg`);
   const bytes = await writePackage(guest);
   writeGranted(project.grant, [[file, bytes]]);
-  const sha256 = createHash("sha256").update(bytes).digest("hex");
   const lead = `Packed ${file}. \`satchel plugin install\` adds it to the Hermes dashboard.`;
-  return reportProblems(lead, problems, { file, bytes: bytes.length, sha256, built });
+  return reportProblems(lead, problems, {
+    file,
+    bytes: bytes.length,
+    sha256: sha256(bytes),
+    built,
+  });
 }
 
 function outputFolder({ grant, folder }: Project, path: string): string {
