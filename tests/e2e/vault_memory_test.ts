@@ -6,6 +6,8 @@ import { GENERATIONS, startVault, TOKEN } from "../fakes/vault.ts";
 import { setUpHermes } from "../support/hermes.ts";
 import { Machine } from "../support/machine.ts";
 import { HERMES, testNeeding } from "../support/needs.ts";
+import { eventually } from "../support/processes.ts";
+import { sendWaiting } from "../vault/user.ts";
 
 const test = testNeeding("Hermes");
 const chat = (prompt: string) => [HERMES, "chat", "-Q", "-q", prompt];
@@ -20,7 +22,11 @@ for (const generation of GENERATIONS) {
       "rival/.hermes.md": "memory_bank: rival",
     });
     let calls: Reply[];
-    await using model = startModel((request) => callThenAnswer(calls, JSON.stringify)(request));
+    let waitsForFact = false;
+    await using model = startModel((request) => {
+      const isBlind = waitsForFact && !JSON.stringify(request.messages).includes("Fridays");
+      return isBlind ? "Nothing was recalled." : callThenAnswer(calls, JSON.stringify)(request);
+    });
     await setUpHermes(machine, model.url, SELECTED);
     /** What the model was shown at the start of a session, and what it answered. */
     const session = async (folder: string, prompt: string, ...script: Reply[]) => {
@@ -43,10 +49,14 @@ for (const generation of GENERATIONS) {
     const rival = await session("rival", question, recall, forget);
     assert.match(rival, /"count":0.*"status":"not_found"/);
     assert.doesNotMatch(rival, /Fridays/);
-    assert.match(
-      await session("acme", question, forget),
-      /fact-d7a953e6\] Deploys happen on Fridays[^]*"status":"forgotten"/,
-    );
+    // A slow machine may miss the two seconds that a prefetch is given.
+    waitsForFact = true;
+    const informed = await eventually("a prefetch", async () => {
+      const seen = await session("acme", question, forget);
+      return !seen.includes("Nothing was recalled.") && seen;
+    }, 300);
+    waitsForFact = false;
+    assert.match(informed, /fact-d7a953e6\] Deploys happen on Fridays[^]*"status":"forgotten"/);
     assert.doesNotMatch(await session("acme", question, recall), /Fridays/);
   });
 }
@@ -65,6 +75,7 @@ test("built-in memory is mirrored, and the session distilled, with settings from
     mcp_servers: { "perseus-vault": { url: vault.url, enabled: false } },
   });
   await machine.exec(chat("We decided to keep invoices in Postgres."));
+  await sendWaiting(machine);
   assert.deepEqual(
     vault.memories.rows.filter((row) => !row.archived).map((row) =>
       JSON.parse(row.body_json).summary

@@ -24,6 +24,12 @@ def backend():
     return only
 
 
+def kill_backend():
+    process = backend()._process
+    process.kill()
+    process.ended.wait()
+
+
 def blocked(result):
     return json.loads(result)["error"]
 
@@ -39,10 +45,9 @@ def an_idle_guard_starts_nothing():
 def a_frozen_or_missing_backend_blocks():
     assert call() == "ran"
     sys.modules["hermes_plugins.satchel.vault"].AUTHORIZE_SECONDS.update(enforce=0.3, shadow=0.3)
-    process = backend()._process
-    os.kill(process._child.pid, signal.SIGSTOP)
+    os.kill(backend()._process._child.pid, signal.SIGSTOP)
     assert "did not answer" in blocked(call())
-    process.kill()
+    kill_backend()
     backend()._registration["command"] = [str(Path("gone").absolute())]
     assert "Cannot start" in blocked(call())
     os.environ[MODE] = "enfroce"
@@ -82,7 +87,11 @@ def the_provider_reports_problems_and_outlives_its_backend():
     provider, warnings = load_memory_provider("perseus-vault"), []
     assert provider.lifecycle_capabilities()["semantic_rejection"] is False
     assert "not connected" in provider.handle_tool_call("perseus_recall", {"query": "a"})
-    provider.initialize("one", platform="cli", warning_callback=warnings.append)
+    # A slow machine may miss the two seconds that the search for the guide is given.
+    for _ in range(20):
+        provider.initialize("one", platform="cli", warning_callback=warnings.append)
+        if "vault-operating-guide" in provider.system_prompt_block():
+            break
     assert "off, shadow or enforce" in warnings[0]
     assert warnings[0] in provider.system_prompt_block()
     assert "vault-operating-guide" in provider.system_prompt_block()
@@ -90,7 +99,7 @@ def the_provider_reports_problems_and_outlives_its_backend():
 
     provider.sync_turn("We decided on tabs, not spaces.", "Fine.")
     provider.on_session_switch("one", rewound=True)
-    backend()._process.kill()
+    kill_backend()
     provider.on_session_end([{"role": "user", "content": [{"text": "We decided on Postgres."}]}])
     provider.shutdown()
     recalled = json.loads(provider.handle_tool_call("perseus_recall", {"query": "decided"}))

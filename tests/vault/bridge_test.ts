@@ -5,6 +5,7 @@ import { startVault } from "../fakes/vault.ts";
 import { setUpHermes } from "../support/hermes.ts";
 import { Machine } from "../support/machine.ts";
 import { PYTHON, testNeeding } from "../support/needs.ts";
+import { sendWaiting } from "./user.ts";
 
 const SCRIPT = join(import.meta.dirname, "bridge_scenarios.py");
 const INTENT = sha256('{"args":{"n":1.0},"tool":"write_file"}');
@@ -39,6 +40,7 @@ for (const [scenario, statuses] of Object.entries(SCENARIOS)) {
     });
     assert.equal(stdout.trim().split("\n").at(-1), "passed", stderr);
 
+    await sendWaiting(machine, vault.env);
     const { actions, leases } = vault.authority;
     assert.deepEqual(actions.map(({ status }) => status), statuses);
     assert.ok(leases.every(({ released }) => released));

@@ -3,6 +3,7 @@ import { TOOLS } from "../../src/app.ts";
 import { needsOf } from "../../src/vault/authority/needs.ts";
 import { SCOPE, startVault } from "../fakes/vault.ts";
 import { eventually } from "../support/processes.ts";
+import { passDeadlines } from "./deadlines.ts";
 import { git, User } from "./user.ts";
 
 const WRITE = ["write_file", { path: "plans.txt", content: "private words" }] as const;
@@ -110,6 +111,17 @@ Deno.test("shadow mode asks nobody and takes no lease", async () => {
   assert.deepEqual(statuses(vault), ["approval_requested", "action_executed"]);
   assert.deepEqual([user.questions, vault.authority.leases], [[], []]);
 });
+
+for (const [mode, ms, ticket] of [["shadow", 2000, []], ["enforce", 10_000, undefined]]) {
+  Deno.test(`${mode} mode waits ${ms} ms for a Vault that hangs`, async () => {
+    await using vault = startVault();
+    vault.before = () => new Promise(() => passDeadlines(ms));
+    using user = guarded(vault, { PERSEUS_VAULT_AUTHORITY_MODE: mode });
+    const decision = await user.authorize(...WRITE);
+    assert.match(decision.blocked.error, /did not answer in time/);
+    assert.deepEqual(decision.ticket, ticket);
+  });
+}
 
 Deno.test("a push is bound to the repository that git would really use", async () => {
   using user = new User({});

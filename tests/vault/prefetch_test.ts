@@ -4,6 +4,7 @@ import { ledgerSettled } from "../../src/vault/ledger.ts";
 import { startLedger } from "../fakes/ledger.ts";
 import { startVault } from "../fakes/vault.ts";
 import { eventually } from "../support/processes.ts";
+import { passDeadlines } from "./deadlines.ts";
 import { User } from "./user.ts";
 
 const FACT = { category: "ops", key: "day" };
@@ -48,11 +49,20 @@ Deno.test("a turn's recalls go out together, and each names its workspace", asyn
   ]);
 });
 
-Deno.test("a recall that hangs or fails counts as empty", async () => {
+Deno.test("a recall that hangs for 2 s, or fails, counts as empty", async () => {
   await using vault = vaultWithFact();
   using user = new User(vault.env);
   vault.before = ({ verb }) => verb === "recall_when" && new Promise(() => {});
-  assert.match(await user.session().prefetch("deploys"), /Fridays/);
+  const session = user.session();
+  const { client } = session.vault;
+  const call = client.call.bind(client);
+  let answers = 0;
+  client.call = (...args) => call(...args).finally(() => answers++);
+  const block = session.prefetch("deploys");
+  await eventually("the other three answers", () => answers === 3);
+  passDeadlines(2000);
+  await eventually("the deadline to end the fourth", () => answers === 4);
+  assert.match(await block, /Fridays/);
   vault.isDown = true;
   assert.equal(await user.session().prefetch("deploys"), "");
 });

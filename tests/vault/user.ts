@@ -1,6 +1,8 @@
 import { invoke } from "../../src/app.ts";
 import { authorize, recordOutcome, startSession } from "../../src/vault/service.ts";
 import { Machine } from "../support/machine.ts";
+import { eventually } from "../support/processes.ts";
+import "./deadlines.ts";
 
 /** Somebody who uses the Vault from this process, with a home of their own. */
 export class User extends Machine {
@@ -53,4 +55,12 @@ export async function git(machine: Machine, line: string): Promise<string> {
   });
   if (code !== 0) throw new Error(stderr);
   return stdout.trim();
+}
+
+/** Sends what a session that has ended had no time to. */
+export function sendWaiting(machine: Machine, env = {}) {
+  return eventually("the outbox to empty", async () => {
+    const { stdout } = await machine.satchel(["memory", "status", "--json"], { env });
+    return JSON.parse(stdout).waiting === 0;
+  });
 }
