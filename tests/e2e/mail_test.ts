@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FakeLair, quotaSpent } from "../fakes/lair.ts";
 import { callThenAnswer, type ChatRequest, startModel } from "../fakes/model.ts";
+import { startVault } from "../fakes/vault.ts";
 import { LETTER, numbersIn, range } from "../mail/desk.ts";
 import { setUpHermes } from "../support/hermes.ts";
 import { finish, Machine } from "../support/machine.ts";
@@ -106,6 +107,25 @@ test("the hooks settle only what a completed turn could see", async () => {
   const script = join(import.meta.dirname, "mail_hooks.py");
   const { stdout, stderr } = await machine.exec([PYTHON, script], { env: lair.env });
   assert.equal(stdout, "passed\n", stderr);
+});
+
+test("damaged state is reported and left alone, and the turn goes on", async () => {
+  await using lair = new FakeLair();
+  await using vault = startVault();
+  using machine = new Machine();
+  await using model = startModel(() => "Done.");
+  // The memory provider then starts the backend that mail uses.
+  await setUpHermes(machine, model.url, { memory: { provider: "perseus-vault" } });
+  const [path, junk] = ["state/satchel/mail.db", "junk".repeat(1000)];
+  machine.write({ [path]: junk }, machine.hermesHome);
+  lair.deliver();
+  const { stdout } = await machine.exec(CHAT, { env: { ...lair.env, ...vault.env } });
+  assert.match(stdout, /Done\./);
+  assert.match(
+    machine.read("logs/agent.log", machine.hermesHome),
+    /waiting for a later turn: Cannot use .*mail\.db.*Restore it/,
+  );
+  assert.deepEqual([lair.requests, machine.read(path, machine.hermesHome)], [[], junk]);
 });
 
 test("without an account there are no mail tools, no backend and no state", async () => {

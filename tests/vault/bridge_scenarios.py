@@ -110,5 +110,15 @@ def the_provider_reports_problems_and_outlives_its_backend():
     assert "vault.test" in config and "hush" not in config
 
 
+def a_fault_is_reported_when_the_plugin_started_the_backend():
+    assert call() == "ran"
+    Path("HERMES.md").write_text("memory_bank:")
+    provider = load_memory_provider("perseus-vault")
+    provider.initialize("one", platform="cli")
+    assert "Tell the user: Memory is off until line 1" in provider.system_prompt_block()
+    assert provider.prefetch("deploys") == ""
+    Path("HERMES.md").unlink()
+
+
 globals()[sys.argv[1]]()
 print("passed")

@@ -22,6 +22,7 @@ const SCENARIOS = {
     "approval_requested",
   ],
   "the provider reports problems and outlives its backend": [],
+  "a fault is reported when the plugin started the backend": ["action_executed"],
 };
 
 for (const [scenario, statuses] of Object.entries(SCENARIOS)) {

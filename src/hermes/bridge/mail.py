@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from . import session
 from .calls import call
-from .process import BackendError, Message
+from .process import Message
 from .registration import Registration
 
 logger = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class MailHooks:
             return call(
                 self._registration, method, params, settings=settings, timeout=TIMEOUT_SECONDS
             )
-        except BackendError as error:
+        except Exception as error:
             logger.warning("Satchel's mail is waiting for a later turn: %s", error)
             return None
 
