@@ -9,7 +9,11 @@ const CONTEXT_FILES = [".hermes.md", "HERMES.md"];
 
 const DIRECTIVE = /^(memory_bank|memory_bank_workspace)[ \t]*:(.*)$/s;
 /** What somebody who meant a directive might have typed. Ignoring it would mix clients' memories. */
-const NEAR_MISS = /^[\s>*_`+-]*memory[_-]?bank(?:[_-]\w{1,20})?[*`]*\s*[:=：]/i;
+const NEAR_MISSES = [
+  /^[\s\d.)>*_`"'{+-]*memory\\?[_-]?bank(?:\\?[_-]\w{1,20})?[*`"']*\s*[:=：]/i,
+  // Prose can begin like these two, so they count only before a single word.
+  /^\s*(?:memory bank\s*:\s*|memory_bank(?:_workspace)?\s+)\S+(?:\s+#.*|\s*)$/i,
+];
 const VALUE = /^(?:"([^"]*)"|'([^']*)'|([^\s"'`#[{<|>](?:\S|[ \t]+(?=[^\s#]))*))(?:\s+#.*)?$/s;
 
 export interface Bank {
@@ -33,8 +37,8 @@ export function parseBank(text: string, file: string): Bank | undefined {
       new UserError(`Memory is off until line ${index + 1} of ${file} is mended: ${advice}.`);
     const [, directive, rest] = DIRECTIVE.exec(line.trim()) ?? [];
     if (directive === undefined) {
-      if (NEAR_MISS.test(line)) throw fault("write `memory_bank: NAME` on a line of its own");
-      continue;
+      if (!NEAR_MISSES.some((pattern) => pattern.test(line))) continue;
+      throw fault("write `memory_bank: NAME` on a line of its own");
     }
     const value = rest!.length > 1000 ? undefined : readValue(directive, rest!.trim());
     if (!value) {

@@ -20,6 +20,7 @@ Deno.test("a directive is read as people write it", () => {
     "memory_bank: café": "2369a7ca4602b99be6a577173191a04387d5f7fad980889bdcb1158a1043c421",
     [`memory_bank_workspace: ${HEX.toUpperCase()}\nmemory_bank: acme-seo`]: HEX,
     "# memory_bank: old\nOur memory bank: see the memory_bank: directive.": undefined,
+    "Memory bank: the notes in docs/\nmemory_bank is not used here\nMemory bank files": undefined,
   };
   for (const [text, workspace] of Object.entries(cases)) {
     assert.equal(parseBank(text, "f")?.workspace, workspace, text);
@@ -32,6 +33,8 @@ Deno.test("a malformed directive is an error that names the file and the line", 
     ...["memory_bank: ${CLIENT}", "memory_bank: a\u200b", "memory_bank_workspace: <64-hex>"],
     ...["memory-bank: a", "Memory_Bank: a", "memory_bank = a", "- memory_bank: a"],
     ...["**memory_bank**: a", `memory_bank_workspce: ${HEX}`, "memory_bank: another"],
+    ...['"memory_bank": "a"', "1. memory_bank: a", "memory\\_bank: a", "memory_bank a"],
+    ...["Memory bank: a", "memory bank: a # the client"],
   ];
   for (const line of lines) {
     assert.throws(
