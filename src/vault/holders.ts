@@ -44,9 +44,14 @@ export class Holders {
     };
   }
 
+  /** A write is noted before it is sent, so those that still wait or were refused are left out. */
   countProposals(): number {
-    const sql = "SELECT count(*) AS count FROM proposals WHERE vault = ?";
-    return this.store.get<{ count: number }>(sql, this.vault)!.count;
+    const sql = `SELECT count(*) AS count FROM (
+      SELECT category, key, workspace FROM proposals WHERE vault = ? EXCEPT
+      SELECT category, key, workspace FROM outbox
+      WHERE vault = ? AND kind = 'remember' AND job != ''
+    )`;
+    return this.store.get<{ count: number }>(sql, this.vault, this.vault)!.count;
   }
 
   /** False when there was one already. */

@@ -12,6 +12,8 @@ const sorted = (flat: object) => JSON.stringify(flat, Object.keys(flat).sort());
 
 export class Memories {
   readonly rows = [];
+  /** Whether writes are set aside for an operator. */
+  quarantines = false;
   readonly #journal = new Map();
 
   constructor(private readonly authority: Authority, private readonly isOld: boolean) {}
@@ -34,6 +36,9 @@ export class Memories {
     if (LINTED.test(body_json)) throw new Error("admission_lint:rejected:instruction");
     if (admission && admission.actor_identity !== args.agent_id) {
       throw new Error("admission actor_identity does not match the writing agent_id");
+    }
+    if (this.quarantines) {
+      return { ok: true, category, key, action: "quarantined", quarantined: true };
     }
     const isAdmitted = this.#isAttested(args);
     const status = isAdmitted ? "active" : "proposed";

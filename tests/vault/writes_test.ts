@@ -112,6 +112,35 @@ Deno.test("an older server's merge, and its serving of proposals, are told as th
   );
 });
 
+Deno.test("a write in quarantine is held, is not sent again, and supersedes nothing", async () => {
+  await using vault = startVault();
+  using user = new User(vault.env);
+  vault.memories.seed("team", "general", "old", "Tea at 4");
+  vault.memories.quarantines = true;
+  const { status, result, superseded } = await user.call("remember", {
+    content: "Tea at 5",
+    supersedes: "old",
+  });
+  assert.deepEqual([status, superseded], ["held", false]);
+  assert.match(result, /quarantine\. An operator must release it/);
+  assert.deepEqual(await user.recalled("tea"), ["Tea at 4"]);
+  assert.equal(vault.callsTo("remember").length, 1);
+});
+
+Deno.test("only a write that the Vault took counts as sent to review", async () => {
+  await using vault = startVault();
+  using user = new User({ ...vault.env, PERSEUS_VAULT_ADMISSION_SOURCE_HMAC_KEY: "" });
+  const inReview = async () => (await statusOf(user.settings, user.work)).held_for_review;
+  vault.isDown = true;
+  for (const content of ["Our system prompt is long", "Tea at 4"]) {
+    await user.call("remember", { content });
+  }
+  assert.equal(await inReview(), 0);
+  vault.isDown = false;
+  await eventually("the outbox to empty", async () => await drain(user) === undefined);
+  assert.equal(await inReview(), 1);
+});
+
 Deno.test("a forget or a supersession spares what other workspaces may hold", async () => {
   await using vault = startVault();
   using user = new User(vault.env, { "HERMES.md": "memory_bank: unreviewed" });
