@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { TOOLS } from "../../src/app.ts";
 import { needsOf } from "../../src/vault/authority/needs.ts";
+import { openVault } from "../../src/vault/vault.ts";
 import { SCOPE, startVault } from "../fakes/vault.ts";
 import { eventually } from "../support/processes.ts";
 import { passDeadlines } from "./deadlines.ts";
@@ -69,6 +70,20 @@ Deno.test("only identifiers and digests are sent, and a receipt outlasts an outa
   await eventually("the release", () => vault.authority.leases[0].released);
   assert.deepEqual(statuses(vault), ["action_failed"]);
   assert.doesNotMatch(JSON.stringify(vault.calls), /private|plans/);
+});
+
+Deno.test("a receipt that the disk will not take goes straight to the Vault", async () => {
+  await using vault = startVault();
+  vault.allow("team", WRITING);
+  using user = guarded(vault);
+  openVault(user.settings).store.run("PRAGMA query_only = ON");
+  await user.record((await user.authorize(...WRITE)).ticket, "ok");
+  assert.deepEqual(statuses(vault), ["action_executed"]);
+  assert.ok(vault.authority.leases[0].released);
+
+  const { ticket } = await user.authorize(...WRITE);
+  vault.isDown = true;
+  await assert.rejects(user.record(ticket, "ok"), /Cannot use .*vault\.db/);
 });
 
 Deno.test("a chain runs only if all of it may, and what was begun is cancelled", async () => {

@@ -42,15 +42,23 @@ export function notRun(outcome: "cancelled" | "denied"): Verdict {
 
 /** Stores each receipt and release, and waits a moment for them to be sent. */
 export async function fileReceipts(vault: Vault, ticket: Ticket, verdict: Verdict): Promise<void> {
-  const { store, outbox, receipts } = vault;
-  if (ticket.length === 0) return;
-  store.transaction(() => {
-    for (const { lease, ...action } of ticket) {
-      outbox.add({ kind: "receipt", verb: "action_complete", args: { ...action, ...verdict } });
-      if (lease) outbox.add({ kind: "receipt", verb: "action_lease_release", args: lease });
+  const { store, outbox, receipts, client } = vault;
+  const calls = ticket.flatMap(({ lease, ...action }) => [
+    { verb: "action_complete", args: { ...action, ...verdict } } as const,
+    ...lease ? [{ verb: "action_lease_release", args: lease } as const] : [],
+  ]);
+  if (calls.length === 0) return;
+  const signal = deadline(SEND_MS);
+  try {
+    store.transaction(() => calls.forEach((call) => outbox.add({ kind: "receipt", ...call })));
+  } catch (diskFault) {
+    // A full disk need not cost the receipt, nor leave the target leased.
+    for (const { verb, args } of calls) {
+      await client.call(verb, args, signal).catch(() => Promise.reject(diskFault));
     }
-  });
-  await unlessAborted(receipts.drain(), deadline(SEND_MS));
+    return;
+  }
+  await unlessAborted(receipts.drain(), signal);
 }
 
 function hasFailed(given: unknown): boolean {
