@@ -90,11 +90,12 @@ export class Meter {
     return Math.min(reading.checked_at + this.#paceMs(reading) / 4, reading.day_ends_at);
   }
 
-  noteFailedCheck({ message, failure }: AgentLairError): void {
+  noteFailedCheck(error: Error): void {
+    const retryAt = error instanceof AgentLairError ? error.failure.retryAt : undefined;
     this.update(({ failures }) => ({
       failures: failures + 1,
-      problem: message,
-      check_after: failure.retryAt ?? Date.now() + backoffMs(failures + 1, BACKOFF),
+      problem: error.message,
+      check_after: retryAt ?? Date.now() + backoffMs(failures + 1, BACKOFF),
     }));
   }
 

@@ -2,6 +2,7 @@
  * Brings mail from the server to the disk. Fetching a body marks it read there, so each id is on
  * disk before its fetch, and from then on the server's `read` flag counts for nothing.
  */
+import { UserError } from "../core/errors.ts";
 import { bareId } from "./addresses.ts";
 import { AgentLairError, type Listing, READ_REACH } from "./client.ts";
 import { fingerprint, type Mail } from "./inbox.ts";
@@ -26,7 +27,8 @@ export async function checkServer(mailbox: Mailbox, signal?: AbortSignal): Promi
     const slow = Number(performance.now() - started > PATIENCE_MS);
     mailbox.meter.update(() => ({ failures: 0, problem: null, check_after: 0, slow }));
   } catch (error) {
-    if (!(error instanceof AgentLairError)) throw error;
+    // A full disk counts too, or each turn would pay to fetch a body that cannot be stored.
+    if (!(error instanceof UserError)) throw error;
     if (!signal?.aborted) mailbox.meter.noteFailedCheck(error);
   }
 }

@@ -80,3 +80,19 @@ Deno.test("a failing server is asked less and less, and not at all past its quot
   desk.pass(60);
   assert.deepEqual(numbersIn(await desk.turn()), [1]);
 });
+
+Deno.test("a full disk is reported, does not use up the day, and loses no mail", async () => {
+  await using desk = new Desk();
+  const { store } = desk.mailbox;
+  const { page_count } = store.get("PRAGMA page_count");
+  store.get(`PRAGMA max_page_count = ${page_count + 5}`);
+  desk.lair.deliver({ body: "word ".repeat(20_000) });
+  for (const _ of range(1, 5)) await desk.catchUp();
+  assert.deepEqual(desk.lair.requests, ["list", "fetch"]);
+  assert.match((await desk.begin()).problem, /mail\.db.*Free some disk space/);
+  assert.match((await desk.read()).notes.join(), /Free some disk space/);
+
+  await desk.restart();
+  desk.pass(5);
+  assert.deepEqual(numbersIn(await desk.turn()), [1]);
+});
