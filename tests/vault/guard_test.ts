@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { TOOLS } from "../../src/app.ts";
 import { needsOf } from "../../src/vault/authority/needs.ts";
+import { openVault } from "../../src/vault/vault.ts";
 import { SCOPE, startVault } from "../fakes/vault.ts";
 import { eventually } from "../support/processes.ts";
+import { passDeadlines } from "./deadlines.ts";
 import { git, User } from "./user.ts";
 
 const WRITE = ["write_file", { path: "plans.txt", content: "private words" }] as const;
@@ -70,6 +72,20 @@ Deno.test("only identifiers and digests are sent, and a receipt outlasts an outa
   assert.doesNotMatch(JSON.stringify(vault.calls), /private|plans/);
 });
 
+Deno.test("a receipt that the disk will not take goes straight to the Vault", async () => {
+  await using vault = startVault();
+  vault.allow("team", WRITING);
+  using user = guarded(vault);
+  openVault(user.settings).store.run("PRAGMA query_only = ON");
+  await user.record((await user.authorize(...WRITE)).ticket, "ok");
+  assert.deepEqual(statuses(vault), ["action_executed"]);
+  assert.ok(vault.authority.leases[0].released);
+
+  const { ticket } = await user.authorize(...WRITE);
+  vault.isDown = true;
+  await assert.rejects(user.record(ticket, "ok"), /Cannot use .*vault\.db/);
+});
+
 Deno.test("a chain runs only if all of it may, and what was begun is cancelled", async () => {
   await using vault = startVault();
   vault.allow("team", ["shell_command"]);
@@ -110,6 +126,17 @@ Deno.test("shadow mode asks nobody and takes no lease", async () => {
   assert.deepEqual(statuses(vault), ["approval_requested", "action_executed"]);
   assert.deepEqual([user.questions, vault.authority.leases], [[], []]);
 });
+
+for (const [mode, ms, ticket] of [["shadow", 2000, []], ["enforce", 10_000, undefined]]) {
+  Deno.test(`${mode} mode waits ${ms} ms for a Vault that hangs`, async () => {
+    await using vault = startVault();
+    vault.before = () => new Promise(() => passDeadlines(ms));
+    using user = guarded(vault, { PERSEUS_VAULT_AUTHORITY_MODE: mode });
+    const decision = await user.authorize(...WRITE);
+    assert.match(decision.blocked.error, /did not answer in time/);
+    assert.deepEqual(decision.ticket, ticket);
+  });
+}
 
 Deno.test("a push is bound to the repository that git would really use", async () => {
   using user = new User({});
