@@ -1,5 +1,4 @@
 import { UsageError } from "../core/errors.ts";
-import { showHelp } from "./help.ts";
 import { inbox, read } from "./mail_inbox.ts";
 import { outbox, send } from "./mail_outbox.ts";
 
@@ -8,5 +7,5 @@ const ACTIONS = new Map(Object.entries({ inbox, read, send, outbox }));
 export default async function mail([name = "", ...argv]: string[]): Promise<number> {
   const action = ACTIONS.get(name);
   if (!action) throw new UsageError("After `mail`, name one of inbox, read, send and outbox.");
-  return argv[0] === "--help" || argv[0] === "-h" ? showHelp("mail", []) : await action(argv);
+  return await action(argv);
 }

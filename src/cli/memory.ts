@@ -5,7 +5,6 @@ import type { ToolResult } from "../core/tool.ts";
 import { loadVault, oneLine } from "../vault/mod.ts";
 import { parseFlags, parseLeadingFlags, PROFILE_AND_JSON } from "./args.ts";
 import { readStdin, shellContext } from "./context.ts";
-import { showHelp } from "./help.ts";
 import { status } from "./memory_status.ts";
 import { paint, printJson } from "./terminal.ts";
 
@@ -23,7 +22,6 @@ export default async function memory(argv: string[]): Promise<number> {
   const [name = "", ...rest] = positionals;
   const action = ACTIONS.get(name);
   if (!action) throw new UsageError(`Say what to do: ${[...ACTIONS.keys()].join(", ")}.`);
-  if (rest[0] === "--help" || rest[0] === "-h") return showHelp("memory", []);
   return await action([...argv.slice(0, -positionals.length), ...rest]);
 }
 

@@ -2,6 +2,7 @@
 import type * as z from "zod";
 import { messageOf, UserError } from "../core/errors.ts";
 import { valueAt } from "../core/settings.ts";
+import { readAtMost } from "../core/streams.ts";
 import { parseJson } from "../core/validate.ts";
 import type { Account } from "./account.ts";
 import { cleanLine } from "./text.ts";
@@ -84,14 +85,9 @@ export async function request<Reply>(account: Account, call: Call<Reply>): Promi
 }
 
 async function readBounded(response: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_REPLY_MIB * 1024 * 1024) throw new Error(`over ${MAX_REPLY_MIB} MiB came back`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const body = await readAtMost(response.body, MAX_REPLY_MIB);
+  if (!body) throw new Error(`over ${MAX_REPLY_MIB} MiB came back`);
+  return new TextDecoder().decode(body);
 }
 
 function transportError({ baseUrl, apiKey }: Account, error: unknown): AgentLairError {

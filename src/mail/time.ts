@@ -1,3 +1,5 @@
+import { deadline, unlessAborted } from "../core/deadline.ts";
+
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
@@ -13,11 +15,5 @@ export function isoTime(ms: number): string {
 
 /** Whether `work` finished within `ms`. It carries on either way. */
 export async function finishesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  const late = Promise.withResolvers<boolean>();
-  const timer = setTimeout(() => late.resolve(false), Math.max(0, ms));
-  try {
-    return await Promise.race([work.then(() => true), late.promise]);
-  } finally {
-    clearTimeout(timer);
-  }
+  return await unlessAborted(work.then(() => true), deadline(Math.max(0, ms))) ?? false;
 }

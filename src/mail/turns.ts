@@ -1,5 +1,5 @@
 /** The turns under way in all processes. Each holds a lease, so a killed one is known at once. */
-import { createHash } from "node:crypto";
+import { sha256 } from "../core/digest.ts";
 import { removeIfPresent } from "../core/files.ts";
 import { tryLease } from "../core/lease.ts";
 import type { Mailbox } from "./mailbox.ts";
@@ -78,6 +78,6 @@ export class Turns {
   }
 
   #leasePath(id: string): string {
-    return this.mailbox.leasePath(`turn-${createHash("sha256").update(id).digest("hex")}`);
+    return this.mailbox.leasePath(`turn-${sha256(id)}`);
   }
 }

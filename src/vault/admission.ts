@@ -1,6 +1,7 @@
 /** A current Vault serves a write only after admitting it, which takes an envelope. */
 import { createHmac } from "node:crypto";
-import { canonicalJson, sha256 } from "./canonical.ts";
+import { sha256 } from "../core/digest.ts";
+import { canonicalJson } from "./canonical.ts";
 import { VaultRefusal } from "./errors.ts";
 import type { Remember } from "./jobs.ts";
 import type { Payload } from "./replies.ts";

@@ -1,9 +1,9 @@
 /** A project's context file may name the memory bank, and so the workspace, that it uses. */
 import { dirname, join } from "node:path";
+import { sha256 } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { readTextIfPresent, withoutBom } from "../core/files.ts";
 import { realPath, statIfPresent } from "../core/paths.ts";
-import { sha256 } from "./canonical.ts";
 
 const CONTEXT_FILES = [".hermes.md", "HERMES.md"];
 

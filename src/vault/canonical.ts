@@ -1,5 +1,6 @@
 /** The two canonical forms of JSON that Vault clients hash: what Python's `json.dumps` writes. */
 import { createHash } from "node:crypto";
+import { sha256 } from "../core/digest.ts";
 
 /** `ascii` escapes U+007F and above; `unicode` leaves them as they are. */
 export type Form = "ascii" | "unicode";
@@ -29,10 +30,6 @@ export function canonicalJson(value: unknown, form: Form): string {
 
 export function digestOf(value: unknown, form: Form): string {
   return sha256(canonicalJson(value, form));
-}
-
-export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 /** The end of a key that is made from a memory's text. Keys in existing Vaults fix the recipe. */

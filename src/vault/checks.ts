@@ -1,7 +1,7 @@
+import { deadline } from "../core/deadline.ts";
 import { type Check, failedCheck } from "../core/feature.ts";
 import type { Settings } from "../core/settings.ts";
 import { authorityMode, authoritySettings } from "./authority/settings.ts";
-import { deadline } from "./deadline.ts";
 import { hasToken } from "./settings.ts";
 import { type Status, statusOf } from "./status.ts";
 import { openVault } from "./vault.ts";

@@ -3,10 +3,10 @@
  * issue session ids, and their version does not tell, so the client follows what it is answered.
  */
 import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "../core/deadline.ts";
 import { messageOf } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
 import { VERSION } from "../core/version.ts";
-import { unlessAborted } from "./deadline.ts";
 import { VaultRefusal, VaultUnavailable } from "./errors.ts";
 import { type Payload, readReply, type Reply, unwrap } from "./replies.ts";
 import { addressOf, TOKEN_VARIABLE, type VaultSettings } from "./settings.ts";

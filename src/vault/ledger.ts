@@ -1,6 +1,7 @@
 /** Tells a Perseus Ledger that memories were served. It learns a digest, and nothing else. */
+import { sha256 } from "../core/digest.ts";
 import { messageOf } from "../core/errors.ts";
-import { digestOf, sha256 } from "./canonical.ts";
+import { digestOf } from "./canonical.ts";
 import type { Memory } from "./memories.ts";
 import type { VaultSettings } from "./settings.ts";
 

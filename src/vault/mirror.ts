@@ -1,5 +1,6 @@
 /** Copies the entries of a host's built-in memory files to the Vault's global scope. */
-import { keyHash, sha256 } from "./canonical.ts";
+import { sha256 } from "../core/digest.ts";
+import { keyHash } from "./canonical.ts";
 import { MIRROR_CATEGORY } from "./memories.ts";
 import { head } from "./text.ts";
 import type { Vault } from "./vault.ts";

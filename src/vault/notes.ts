@@ -2,10 +2,10 @@
  * Distillation. Candidate sentences are stored turn by turn, and the best become memories when the
  * session ends. Each is judged once, so a second ending adds nothing and a crash loses nothing.
  */
+import { sha256 } from "../core/digest.ts";
 import { removeIfPresent } from "../core/files.ts";
 import { tryLease } from "../core/lease.ts";
 import { statePath } from "../core/store.ts";
-import { sha256 } from "./canonical.ts";
 import { type Message, repeatsAnyOf, sentencesIn } from "./sentences.ts";
 import type { Vault } from "./vault.ts";
 

@@ -1,9 +1,9 @@
 /** Empties one lane of the outbox. One process at a time does so, which keeps the order. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../core/backoff.ts";
+import { unlessAborted } from "../core/deadline.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { tryLease } from "../core/lease.ts";
-import { unlessAborted } from "./deadline.ts";
 import { VaultRefusal, VaultUnavailable } from "./errors.ts";
 import type { Job, Outcome } from "./jobs.ts";
 import type { Entry, Lane, Outbox } from "./outbox.ts";

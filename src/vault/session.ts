@@ -1,8 +1,8 @@
 /** One conversation's view of memory. Its bank is settled when it is first used. */
+import { deadline, unlessAborted } from "../core/deadline.ts";
 import type { ToolResult } from "../core/tool.ts";
 import { type Bank, findBank } from "./bank.ts";
 import { keyHash } from "./canonical.ts";
-import { deadline, unlessAborted } from "./deadline.ts";
 import type { Outcome } from "./jobs.ts";
 import { recordServed } from "./ledger.ts";
 import { type Memory, MIRROR_CATEGORY } from "./memories.ts";

@@ -1,6 +1,6 @@
 /** The sessions that this process serves. Each start or switch begins a new generation. */
+import { deadline, unlessAborted } from "../core/deadline.ts";
 import type { Settings } from "../core/settings.ts";
-import { deadline, unlessAborted } from "./deadline.ts";
 import { ledgerSettled } from "./ledger.ts";
 import { type BuiltinWrite, mirrorWrite, trackEntries } from "./mirror.ts";
 import { distillAbandoned, releaseNotes } from "./notes.ts";

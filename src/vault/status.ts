@@ -1,8 +1,8 @@
+import { deadline, unlessAborted } from "../core/deadline.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
 import { authorityMode, type Mode } from "./authority/settings.ts";
 import type { Bank } from "./bank.ts";
-import { deadline, unlessAborted } from "./deadline.ts";
 import type { Job } from "./jobs.ts";
 import { LIFECYCLE_CAPABILITIES } from "./lifecycle.ts";
 import { openSession } from "./sessions.ts";

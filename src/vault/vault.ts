@@ -1,8 +1,8 @@
+import { sha256 } from "../core/digest.ts";
 import { redact } from "../core/redact.ts";
 import type { Settings } from "../core/settings.ts";
 import { statePath, type Store } from "../core/store.ts";
 import { authorityMode } from "./authority/settings.ts";
-import { sha256 } from "./canonical.ts";
 import { VaultClient } from "./client.ts";
 import { openDatabase } from "./database.ts";
 import { sendForget } from "./forget.ts";

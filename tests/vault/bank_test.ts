@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { sha256 } from "../../src/core/digest.ts";
 import { findBank, parseBank } from "../../src/vault/bank.ts";
-import { sha256 } from "../../src/vault/canonical.ts";
 import { startVault } from "../fakes/vault.ts";
 import { Machine } from "../support/machine.ts";
 import { SEEDED } from "../support/properties.ts";
@@ -45,10 +45,10 @@ Deno.test("a malformed directive is an error that names the file and the line", 
   }
 });
 
-Deno.test("whatever follows memory_bank, the answer is a bank or an error and never no bank", () => {
+Deno.test("whatever follows memory_bank, the answer is a bank or an error and never no bank", async () => {
   const prose = fc.string({ unit: "grapheme" });
   const eol = fc.constantFrom("\n", "\r\n", "\r");
-  fc.assert(
+  await fc.assert(
     fc.property(prose, fc.string({ unit: "binary" }), eol, (before, value, eol) => {
       try {
         const { name, workspace } = parseBank([before, `memory_bank: ${value}`].join(eol), "f");
@@ -61,7 +61,7 @@ Deno.test("whatever follows memory_bank, the answer is a bank or an error and ne
     SEEDED,
   );
   const names = fc.stringMatching(/^[a-zé日][a-zA-Z0-9é日 ._/-]*[a-z0-9]$/);
-  fc.assert(
+  await fc.assert(
     fc.property(prose, names, fc.constantFrom("", '"', "'"), eol, (note, name, quote, eol) => {
       const text = `Notes${eol}memory_bank: ${quote}${name}${quote} # ${note}${eol}`;
       assert.equal(parseBank(text, "f").name, name);

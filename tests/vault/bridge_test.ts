@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { sha256 } from "../../src/vault/canonical.ts";
+import { sha256 } from "../../src/core/digest.ts";
 import { startVault } from "../fakes/vault.ts";
 import { setUpHermes } from "../support/hermes.ts";
 import { Machine } from "../support/machine.ts";

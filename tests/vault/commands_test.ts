@@ -53,7 +53,7 @@ Deno.test("a line needs the capabilities of every command in it", () => {
 
 const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
-Deno.test("a push is found however it is spelled, chained or wrapped", () => {
+Deno.test("a push is found however it is spelled, chained or wrapped", async () => {
   const spelled = (word: string) =>
     fc.tuple(
       ...[...word].map((letter) =>
@@ -75,7 +75,7 @@ Deno.test("a push is found however it is spelled, chained or wrapped", () => {
     (line) => `eval ${quote(line)}`,
   );
   const options = fc.constantFrom(" ", "\t-C . ", " --no-pager ", " 2>&1 ");
-  fc.assert(
+  await fc.assert(
     fc.property(
       spelled("git"),
       options,
@@ -90,11 +90,11 @@ Deno.test("a push is found however it is spelled, chained or wrapped", () => {
   );
 });
 
-Deno.test("quoted text stays one word, and no line makes the classifier throw", () => {
+Deno.test("quoted text stays one word, and no line makes the classifier throw", async () => {
   const text = fc.string({
     unit: fc.constantFrom(..."ab \t\n;&|()<>'\"\\`$#{}*=-2", "<<", "$(", "rm "),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(text), text, (words, noise) => {
       const line = `echo ${words.map(quote).join(" ")}`;
       assert.deepEqual(parseShell(line).map((command) => command.words), [["echo", ...words]]);

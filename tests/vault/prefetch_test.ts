@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { digestOf, sha256 } from "../../src/vault/canonical.ts";
+import { sha256 } from "../../src/core/digest.ts";
+import { digestOf } from "../../src/vault/canonical.ts";
 import { ledgerSettled } from "../../src/vault/ledger.ts";
 import { startLedger } from "../fakes/ledger.ts";
 import { startVault } from "../fakes/vault.ts";

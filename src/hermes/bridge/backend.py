@@ -24,6 +24,8 @@ CANCEL_SECONDS = 3.0
 class Backend:
     """Serves every session of one Hermes home. A dead process is replaced at the next call."""
 
+    Error = BackendError
+
     def __init__(self, home: str, registration: Registration) -> None:
         self._home = home
         self._registration = registration

@@ -26,14 +26,19 @@ def call(
     read earlier. `asker` is the tool name that an approval prompt shows.
     """
     settings = settings or session.settings(registration)
-    return backend_for(settings["hermesHome"], registration).call(
-        method,
-        params,
-        settings=settings,
-        timeout=timeout,
-        approve=lambda request: session.approve(asker, request),
-        interrupted=session.is_interrupted,
-    )
+    backend = backend_for(settings["hermesHome"], registration)
+    try:
+        return backend.call(
+            method,
+            params,
+            settings=settings,
+            timeout=timeout,
+            approve=lambda request: session.approve(asker, request),
+            interrupted=session.is_interrupted,
+        )
+    except backend.Error as error:
+        # The other plugin folder may have made the backend, and its classes are not ours.
+        raise BackendError(str(error)) from None
 
 
 def call_tool(

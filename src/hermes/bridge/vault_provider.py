@@ -189,13 +189,9 @@ class VaultProvider(MemoryProvider):  # type: ignore[misc]
         return self._send(f"vault.{method}", {"place": self._place, **params}, timeout)
 
     def _send(self, method: str, params: Message, timeout: float) -> Any:
-        try:
-            return calls.call(
-                self._registration, method, params, settings=self._settings, timeout=timeout
-            )
-        except Exception as error:
-            # A backend that the general plugin started raises that package's BackendError.
-            raise BackendError(str(error)) from error
+        return calls.call(
+            self._registration, method, params, settings=self._settings, timeout=timeout
+        )
 
 
 def _said(role: str, content: Any) -> Message:

@@ -1,8 +1,9 @@
 /** The Vault's record of one action, from intent to lease. Every reply is checked, not trusted. */
 import * as z from "zod";
+import { sha256 } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import { parseJson } from "../../core/validate.ts";
-import { canonicalJson, sha256 } from "../canonical.ts";
+import { canonicalJson } from "../canonical.ts";
 import type { VaultClient } from "../client.ts";
 import { assertWithin, parseConstraints } from "./constraints.ts";
 import { isBound, type Need } from "./needs.ts";

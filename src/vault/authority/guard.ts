@@ -1,10 +1,10 @@
 /** Decides whether a tool call may run: intent, approval and lease before, a receipt after. */
+import { deadline, unlessAborted } from "../../core/deadline.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { type Settings, valueAt } from "../../core/settings.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { isRecord } from "../../core/validate.ts";
 import { digestOf, parseExactly } from "../canonical.ts";
-import { deadline, unlessAborted } from "../deadline.ts";
 import { oneLine } from "../text.ts";
 import { openVault, type Vault } from "../vault.ts";
 import { Action, type Intent } from "./actions.ts";

@@ -1,8 +1,8 @@
 /** What is recorded when an action is over. It goes through the outbox, so an outage loses none. */
 import * as z from "zod";
+import { deadline, unlessAborted } from "../../core/deadline.ts";
 import { isRecord, parseJson } from "../../core/validate.ts";
 import { digestOf, parseExactly } from "../canonical.ts";
-import { deadline, unlessAborted } from "../deadline.ts";
 import type { Vault } from "../vault.ts";
 
 const SEND_MS = 2000;
