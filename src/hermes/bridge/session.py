@@ -18,7 +18,7 @@ from .registration import Registration
 def hermes_home() -> str:
     from hermes_constants import get_hermes_home
 
-    return os.path.abspath(get_hermes_home())
+    return os.path.abspath(str(get_hermes_home()))
 
 
 def working_directory(task_id: str | None) -> str:
