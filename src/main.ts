@@ -23,8 +23,10 @@ async function main([name, ...args]: string[]): Promise<number> {
     const { showHelp } = await import("./cli/help.ts");
     return showHelp(name, args);
   }
+  // Loading reads a file, which the command itself may have no need to do.
+  const { default: run } = await command.load();
   dropUnneededPermissions(command);
-  return await (await command.load()).default(args);
+  return await run(args);
 }
 
 function dropUnneededPermissions({ needs }: Command): void {
