@@ -13,10 +13,17 @@ jobs:
     strategy:
       matrix:
         include:
-          - { target: linux-x64, runner: ubuntu-24.04, ci: "true" }
-          - { target: linux-arm64, runner: ubuntu-24.04-arm, ci: "" }
-          - { target: darwin-x64, runner: macos-15-intel, ci: "" }
-          - { target: darwin-arm64, runner: macos-15, ci: "" }
+          - { target: linux-x64, runner: ubuntu-24.04, ci: "true", tests: tests/e2e }
+          - { target: linux-arm64, runner: ubuntu-24.04-arm, ci: "", tests: tests/e2e }
+          # The other end-to-end tests follow processes through /proc.
+          - target: darwin-x64
+            runner: macos-15-intel
+            ci: ""
+            tests: tests/e2e/scripts_test.ts tests/e2e/plugins_test.ts tests/e2e/*mcp_test.ts
+          - target: darwin-arm64
+            runner: macos-15
+            ci: ""
+            tests: tests/e2e/scripts_test.ts tests/e2e/plugins_test.ts tests/e2e/*mcp_test.ts
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
@@ -30,7 +37,7 @@ jobs:
       - name: Check that the tag is the version
         run: test "$(dist/satchel-${{ matrix.target }} --version)" = "satchel ${GITHUB_REF_NAME#v}"
       # Only Linux on x64 has Landlock and a browser both. Elsewhere, what lacks them is skipped.
-      - run: CI=${{ matrix.ci }} deno task test tests/e2e
+      - run: CI=${{ matrix.ci }} deno task test ${{ matrix.tests }}
         env:
           SATCHEL_TEST_EXECUTABLE: dist/satchel-${{ matrix.target }}
       - uses: actions/upload-artifact@v4

@@ -5,7 +5,7 @@ import { finish, Machine, SECRET } from "../support/machine.ts";
 import { HERMES, testNeeding } from "../support/needs.ts";
 import { descendantsOf, eventually, isAlive, SPINNER, spinnerPid } from "../support/processes.ts";
 
-const test = testNeeding("Hermes", "Landlock");
+const test = testNeeding("Hermes");
 const chat = (prompt: string, ...flags: string[]) => [HERMES, "chat", "-Q", "-q", prompt, ...flags];
 
 const SALES = {
@@ -63,18 +63,21 @@ test("with nobody to ask the answer is no, unless the operator passed --yolo", a
 });
 
 for (const signal of ["SIGKILL", "SIGINT"] as const) {
-  test(`no process is left when Hermes gets ${signal} in mid-script`, async () => {
-    using machine = new Machine();
-    const call = { tool: "run_javascript", args: { code: SPINNER, timeout: 600 } };
-    await using model = startModel(callThenAnswer([call]));
-    await setUpHermes(machine, model.url);
-    const hermes = machine.spawn(chat("Spin"));
-    const ended = finish(hermes);
-    const script = await spinnerPid(machine.work);
-    const family = descendantsOf(hermes.pid);
-    hermes.kill(signal);
-    await ended;
-    assert.ok(family.includes(script) && family.length >= 2);
-    await eventually("every process to end", () => !family.some(isAlive));
-  });
+  testNeeding("Hermes", "Landlock")(
+    `no process is left when Hermes gets ${signal} in mid-script`,
+    async () => {
+      using machine = new Machine();
+      const call = { tool: "run_javascript", args: { code: SPINNER, timeout: 600 } };
+      await using model = startModel(callThenAnswer([call]));
+      await setUpHermes(machine, model.url);
+      const hermes = machine.spawn(chat("Spin"));
+      const ended = finish(hermes);
+      const script = await spinnerPid(machine.work);
+      const family = descendantsOf(hermes.pid);
+      hermes.kill(signal);
+      await ended;
+      assert.ok(family.includes(script) && family.length >= 2);
+      await eventually("every process to end", () => !family.some(isAlive));
+    },
+  );
 }
