@@ -3,6 +3,7 @@ import { dirname, extname, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { isWithin, realPath, resolveUserPath, statIfPresent } from "../core/paths.ts";
 import type { Grant } from "./grant.ts";
+import { nearestPackageJson } from "./package_json.ts";
 import { explainUnreadable } from "./refusals.ts";
 import type { Script } from "./runtimes.ts";
 
@@ -80,13 +81,8 @@ function styleOf(main: string, source: string): Script["style"] {
 function isPlainlyCommonJs(main: string, source: string): boolean {
   if (!main.endsWith(".js")) return main.endsWith(".cjs");
   if (/\b(import|export|await)\b/.test(source)) return false;
-  for (let folder = dirname(main);; folder = dirname(folder)) {
-    const manifest = join(folder, "package.json");
-    if (statIfPresent(manifest)?.isFile) {
-      return !/"type"\s*:\s*"module"/.test(Deno.readTextFileSync(manifest));
-    }
-    if (folder === "/") return true;
-  }
+  const manifest = nearestPackageJson(dirname(main));
+  return !manifest || !/"type"\s*:\s*"module"/.test(Deno.readTextFileSync(manifest));
 }
 
 function usesWorkers(source: string): boolean {

@@ -3,19 +3,14 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { UserError } from "../core/errors.ts";
 import { hermesRootOf } from "../core/home.ts";
-import {
-  findProgram,
-  isExecutable,
-  realPath,
-  resolveUserPath,
-  statIfPresent,
-} from "../core/paths.ts";
+import { findProgram, isExecutable, realPath, resolveUserPath } from "../core/paths.ts";
 import { programs } from "../core/programs.ts";
 import type { Program } from "./confined_process.ts";
 import type { Grant } from "./grant.ts";
 import { IMPORT_MAP } from "./guest/node_test/import_map.ts";
 import type { ScriptRequest } from "./guest/request.ts";
 import { denoFlags } from "./layers.ts";
+import { nearestPackageJson } from "./package_json.ts";
 import type { SandboxSettings } from "./settings.ts";
 
 /** Address space is set aside for this many Workers, when a script mentions them. */
@@ -111,12 +106,7 @@ function configuredNode(settings: SandboxSettings): string {
  */
 function enclosingManifests({ read, write, places }: Grant, cwd: string): string[] {
   const visited = new Set<string>();
-  const search = (folder: string): string[] => {
-    if (visited.has(folder)) return [];
-    visited.add(folder);
-    const manifest = join(folder, "package.json");
-    if (!statIfPresent(manifest)?.isFile) return search(dirname(folder));
-    return realPath(manifest) === manifest && !places.covers(manifest) ? [manifest] : [];
-  };
-  return [cwd, ...read, ...write].flatMap(search);
+  return [cwd, ...read, ...write]
+    .flatMap((path) => nearestPackageJson(path, visited) ?? [])
+    .filter((manifest) => realPath(manifest) === manifest && !places.covers(manifest));
 }

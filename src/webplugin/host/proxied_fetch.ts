@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { deadline } from "../../core/deadline.ts";
 import type { FetchResult } from "../kit/context.ts";
 import type { Limits } from "./types.ts";
 
@@ -28,7 +29,7 @@ export async function proxiedFetch(
     // A redirect could lead anywhere, the host included.
     redirect: "error",
     referrerPolicy: "no-referrer",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(limits.fetchMs)]),
+    signal: deadline(limits.fetchMs, signal),
   });
   const headers: Record<string, string> = {};
   response.headers.forEach((value, name) => headers[name] = value);
